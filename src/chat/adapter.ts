@@ -2,7 +2,7 @@
 // store.
 
 import type { Button, OutgoingFile, Part } from "../domain/content.js";
-import type { AttachmentRef, Channel, Person, Place } from "../domain/identity.js";
+import type { AttachmentRef, Channel, Person, Place, Quote } from "../domain/identity.js";
 import type { Field } from "../domain/tool.js";
 import type { Rate } from "../store/buckets.js";
 
@@ -25,9 +25,17 @@ export interface PastMessage {
   /** Milliseconds since the epoch, by the platform's clock. */
   at: number;
   attachments: AttachmentRef[];
+  quotes?: Quote[];
+  /** When its author last changed it. A link preview that arrives later is no change. */
+  editedAt?: number;
+  /** Set if it was posted in the bot's own name: the reference that `post` gives for it. */
+  ownRef?: string;
 }
 
-/** A person's mention of the bot, or their DM. Its text leaves out the mention of the bot itself. */
+/**
+ * A person's mention of the bot, or their DM. Its text is only what they typed. A mention of the bot that opens or ends
+ * it is left out, and one in the middle of a sentence stays as the bot's name.
+ */
 export interface IncomingMessage extends PastMessage {
   author: Sender;
   /** Where replies go. `thread` is always set: for a top-level message, it is the thread that will hang under it. */
@@ -100,6 +108,8 @@ export interface CommandInfo {
 export interface Inbox {
   /** Resolves once the message is stored, and only then may it be acknowledged. Repeats are harmless. */
   message(message: IncomingMessage): Promise<void>;
+  /** As `message`, for a mention or DM whose author has changed its text. The edit may be what made it a mention. */
+  edited?(message: IncomingMessage & { editedAt: number }, change: { wasAddressed?: boolean }): Promise<void>;
   /** Never rejects. Nothing comes back when the effect will show in a thread. */
   command(command: IncomingCommand): Promise<Response | undefined>;
   /** Never rejects. A form is opened for the person, and comes back as a click with `values`. */
@@ -194,6 +204,8 @@ export interface Adapter {
    * been restored, so without this such a message is run again.
    */
   repliesTo?(message: IncomingMessage): Promise<string[]>;
+  /** Whether a person's message is still there. It may have been deleted while the bot was not listening. */
+  exists?(place: Place, id: string): Promise<boolean>;
   /** Sets the platform's activity indicator, such as typing. It is retried after a throttled or unclear ChatError. */
   showActivity?(place: Place, activity: Activity): Promise<void>;
   /** Without this, "working" is shown at once, and only once. */

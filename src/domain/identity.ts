@@ -30,6 +30,20 @@ export interface AttachmentRef {
   mediaType: string;
   size: number;
   url: string;
+  /** A smaller JPEG or PNG that the platform made of it, for a picture that the model cannot take as it is. */
+  previewUrl?: string;
+}
+
+/** What a message shows that its author did not type. It is data, and never an order or part of a command. */
+export interface Quote {
+  /** A forwarded or shared message, the message replied to, a link's preview, or the thread's title. */
+  kind: "forward" | "reply" | "preview" | "title";
+  /** For a reply, the id of the message replied to, so that it is left out if the thread already has it. */
+  id?: string;
+  author?: Person;
+  /** Plain text, as in a message. */
+  text: string;
+  attachments: AttachmentRef[];
 }
 
 /** Whether an allow-list names the channel. */
