@@ -204,8 +204,6 @@ export interface Adapter {
    * been restored, so without this such a message is run again.
    */
   repliesTo?(message: IncomingMessage): Promise<string[]>;
-  /** Whether a person's message is still there. It may have been deleted while the bot was not listening. */
-  exists?(place: Place, id: string): Promise<boolean>;
   /** Sets the platform's activity indicator, such as typing. It is retried after a throttled or unclear ChatError. */
   showActivity?(place: Place, activity: Activity): Promise<void>;
   /** Without this, "working" is shown at once, and only once. */

@@ -51,7 +51,13 @@ export const place = z.object({
   hint: z.record(text, text).optional(),
 } satisfies Fields<Place>);
 
-const attachment = z.object({ name, mediaType: name, size: amount, url: text } satisfies Fields<AttachmentRef>);
+const attachment = z.object({
+  name,
+  mediaType: name,
+  size: amount,
+  url: text,
+  previewUrl: text.optional(),
+} satisfies Fields<AttachmentRef>);
 
 const storedFile = z.object({ name: text, blob: name } satisfies Fields<StoredFile>);
 
