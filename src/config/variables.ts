@@ -233,6 +233,20 @@ export const SECTIONS = {
     maxQuestionChars: defaulted("THINKTHREAD_MAX_QUESTION_CHARS", count(1), "100000", "Characters in a question."),
     maxAttachments: defaulted("THINKTHREAD_MAX_ATTACHMENTS", count(0), "10", "Files read for one mention."),
     maxAttachmentMb: defaulted("THINKTHREAD_MAX_ATTACHMENT_MB", amount(0), "20", "The size of each."),
+    maxUnpackedMb: defaulted(
+      "THINKTHREAD_MAX_UNPACKED_MB",
+      amount(0.001),
+      "100",
+      "What a compressed file or an archive unpacks to.",
+    ),
+    maxArchiveEntries: defaulted("THINKTHREAD_MAX_ARCHIVE_ENTRIES", count(1), "1000", "Entries in an archive."),
+    sqlTimeoutSeconds: defaulted(
+      "THINKTHREAD_SQL_TIMEOUT_SECONDS",
+      amount(0.01, 3_600),
+      "20",
+      "One SQL query's time, with the loading of its tables.",
+    ),
+    sqlMemoryMb: defaulted("THINKTHREAD_SQL_MEMORY_MB", count(16, 2_000), "512", "One SQL query's memory."),
     maxHistory: defaulted(
       "THINKTHREAD_MAX_HISTORY_MESSAGES",
       count(1),
