@@ -1,0 +1,92 @@
+// Opens gzip, zip and tar files within limits. This blocks, so it is for a worker thread.
+import { gunzipSync } from "node:zlib";
+import { messageOf, UserError } from "../../util/errors.js";
+import { formatBytes, formatNumber } from "../../util/text.js";
+
+export interface UnpackLimits {
+  unpackedBytes: number;
+  entries: number;
+}
+
+export interface ArchiveEntry {
+  /** As the archive gives it, so it may be absolute or hold "..". */
+  name: string;
+  bytes: Uint8Array;
+}
+
+const signature = (bytes: Uint8Array, from: number, to: number) => String.fromCharCode(...bytes.subarray(from, to));
+
+export const isGzip = (bytes: Uint8Array) => signature(bytes, 0, 3) === "\x1F\x8B\x08";
+export const isZip = (bytes: Uint8Array) => ["PK\x03\x04", "PK\x05\x06"].includes(signature(bytes, 0, 4));
+export const isTar = (bytes: Uint8Array) => ["ustar\0", "ustar "].includes(signature(bytes, 257, 263));
+
+export function gunzip(bytes: Uint8Array, limits: UnpackLimits): Uint8Array {
+  try {
+    return gunzipSync(bytes, { maxOutputLength: Math.ceil(limits.unpackedBytes) });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge(limits);
+    throw damaged(error);
+  }
+}
+
+/** The files in a zip, without its folders and links. An entry that is not the size it declares is an error. */
+export async function unzip(bytes: Uint8Array, limits: UnpackLimits): Promise<ArchiveEntry[]> {
+  const { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } = await import("@zip.js/zip.js");
+  const reader = new ZipReader(new Uint8ArrayReader(bytes), {
+    useWebWorkers: false,
+    checkCrc32: true,
+    // No name is used as a path on disk, and one odd name should not cost the other entries.
+    filenameValidation: "tolerant",
+  });
+  try {
+    const files = [];
+    let size = 0;
+    for await (const entry of reader.getEntriesGenerator()) {
+      if (entry.directory || entry.symlink) continue;
+      if (entry.encrypted) throw new UserError("It is protected by a password. Attach a copy that has none.");
+      size += entry.uncompressedSize;
+      checkLimits(files.push(entry), size, limits);
+    }
+    const entries = [];
+    for (const file of files) entries.push({ name: file.filename, bytes: await file.getData(new Uint8ArrayWriter()) });
+    return entries;
+  } catch (error) {
+    throw error instanceof UserError ? error : damaged(error);
+  }
+}
+
+/** The files in a tar, without its folders and links. */
+export async function untar(bytes: Uint8Array, limits: UnpackLimits): Promise<ArchiveEntry[]> {
+  const { unpackTar } = await import("modern-tar");
+  let [count, size] = [0, 0];
+  try {
+    const entries = await unpackTar(bytes, {
+      strict: true,
+      filter(header) {
+        if (header.type !== "file") return false;
+        size += header.size;
+        checkLimits(++count, size, limits);
+        return true;
+      },
+    });
+    return entries.map(({ header, data = new Uint8Array() }) => ({ name: header.name, bytes: data }));
+  } catch (error) {
+    throw error instanceof UserError ? error : damaged(error);
+  }
+}
+
+function checkLimits(count: number, size: number, limits: UnpackLimits): void {
+  if (size > limits.unpackedBytes) throw tooLarge(limits);
+  if (count > limits.entries)
+    throw new UserError(
+      `It holds more files than the limit of ${formatNumber(limits.entries)} (THINKTHREAD_MAX_ARCHIVE_ENTRIES). Attach only those that matter.`,
+    );
+}
+
+const tooLarge = ({ unpackedBytes }: UnpackLimits) =>
+  new UserError(
+    `It unpacks to more than the limit of ${formatBytes(unpackedBytes)} (THINKTHREAD_MAX_UNPACKED_MB). Attach a part of it.`,
+  );
+
+const damaged = (error: unknown) =>
+  new UserError(`It is damaged or incomplete (${messageOf(error)}). Save or pack it again.`);
