@@ -204,6 +204,11 @@ export interface Adapter {
    * been restored, so without this such a message is run again.
    */
   repliesTo?(message: IncomingMessage): Promise<string[]>;
+  /**
+   * Whether a person's message is still there, given the place that it came with. It is asked when the deletion may
+   * have gone unheard. False only if the platform says so: any other failure is thrown as a ChatError.
+   */
+  exists?(place: Place, id: string): Promise<boolean>;
   /** Sets the platform's activity indicator, such as typing. It is retried after a throttled or unclear ChatError. */
   showActivity?(place: Place, activity: Activity): Promise<void>;
   /** Without this, "working" is shown at once, and only once. */
