@@ -17,7 +17,7 @@ const byTime = (a: SlackMessage, b: SlackMessage) => Number(a.ts) - Number(b.ts)
 export function createHistory(
   api: SlackApi,
   translator: Translator,
-): Required<Pick<Adapter, "history" | "missed" | "repliesTo" | "find">> {
+): Required<Pick<Adapter, "history" | "missed" | "repliesTo" | "exists" | "find">> {
   /** The messages strictly inside a range. A thread's come oldest first, and a channel's newest first. */
   async function* read({ channel, thread }: Place, range: { oldest?: string; latest?: string }) {
     const [oldest, latest] = [Number(range.oldest ?? 0), Number(range.latest ?? Number.POSITIVE_INFINITY)];
@@ -69,6 +69,12 @@ export function createHistory(
         if (isOwn(message, self) && isReplyTo(message, id)) replies.push(message.text ?? "");
       }
       return replies;
+    },
+
+    async exists(place, id) {
+      const range = { oldest: toTs(Number(id) * 1000 - 1), latest: toTs(Number(id) * 1000 + 1) };
+      for await (const { ts, subtype } of read(place, range)) if (ts === id) return subtype !== "tombstone";
+      return false;
     },
 
     async find(place, { id, since }) {
