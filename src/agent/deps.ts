@@ -1,6 +1,6 @@
 // Everything that the loop needs from outside, already scoped to one thread and its channel.
 
-import type { BriefedEvent, EntryOf, GatheredEvent, StoppedEvent } from "../domain/events.js";
+import type { BriefedEvent, GatheredEvent, StoppedEvent } from "../domain/events.js";
 import type { Cost, Effort, Model, Usage } from "../domain/model.js";
 import type { Tool, ToolContext, ToolOutput, ToolSpec, ToolTraits } from "../domain/tool.js";
 import type { LargeMasks } from "../secrets/large.js";
@@ -9,7 +9,7 @@ import type { ChangeNotifier } from "../util/change-notifier.js";
 import { runEndedBy } from "./fold/stops.js";
 import type { ThreadLog } from "./log.js";
 import type { Progress } from "./progress.js";
-import type { Call, Run } from "./run.js";
+import type { Call, Run, Ungathered } from "./run.js";
 
 export interface AgentLimits {
   maxSteps: number;
@@ -72,7 +72,7 @@ export interface LoopDeps {
   /** The text of the channel's notes, but for the agent's own. */
   humanNotes?(): Promise<string[]>;
   /** Reads a message's history and attachments. What cannot be read comes back as a problem, not an error. */
-  gather(message: EntryOf<"message">, signal: AbortSignal): Promise<Omit<GatheredEvent, "type" | "message">>;
+  gather(message: Ungathered, signal: AbortSignal): Promise<Omit<GatheredEvent, "type" | "message">>;
   /** Why the next model call may not be made, if it may not. */
   overBudget(run: Run): Promise<string | undefined>;
   /** As `overBudget`, but first waits until the budgets have room beside the calls in flight, and reserves that room. */

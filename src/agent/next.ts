@@ -1,11 +1,11 @@
-import type { EntryOf } from "../domain/events.js";
+import type { Ungathered } from "./run.js";
 import { awaitsApproval, type Call, type Run } from "./run.js";
 import type { ThreadState } from "./state.js";
 
 export type Action =
   | { do: "call tools"; calls: Call[] }
   | { do: "expire"; call: Call }
-  | { do: "gather"; run: Run; message: EntryOf<"message"> }
+  | { do: "gather"; run: Run; message: Ungathered }
   | { do: "call model"; run: Run }
   | { do: "wait"; until: number }
   | { do: "rest" };

@@ -1,5 +1,5 @@
 // A run and its calls, as the fold builds them.
-import type { Decision, HaltedEvent, Outcome, Replay, StoredFile, Verbosity } from "../domain/events.js";
+import type { Context, Decision, HaltedEvent, Outcome, Replay, StoredFile, Verbosity } from "../domain/events.js";
 import type { Finding } from "../domain/findings.js";
 import type { Person, Place } from "../domain/identity.js";
 import type { Answer, Question, ToolTraits } from "../domain/tool.js";
@@ -17,6 +17,8 @@ export interface Ask {
   /** For a chat message: its id, and when it was sent by the platform's clock. */
   message?: { id: string; sentAt?: number };
 }
+
+export type Ungathered = Context & Pick<Ask, "author" | "place">;
 
 /** The work from a question to its answer. */
 export interface Run {

@@ -1,8 +1,9 @@
 // The state that a thread's events fold into. Only the code in fold/ changes it.
+
 import type { EntryOf, StoppedEvent } from "../domain/events.js";
 import type { Place } from "../domain/identity.js";
 import { Chain } from "./chain.js";
-import type { Ask, Call, Dispute, PendingQuestion, Run } from "./run.js";
+import type { Ask, Call, Dispute, PendingQuestion, Run, Ungathered } from "./run.js";
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 
@@ -20,13 +21,12 @@ export class ThreadState {
   readonly questions: PendingQuestion[] = [];
   /** Replies logged, kept or not. */
   replies = 0;
-  readonly messages: EntryOf<"message">[] = [];
-  /** Messages whose history or attachments have yet to be read. */
-  ungathered: EntryOf<"message">[] = [];
-  /** Ids of the chat messages that the model has been given. */
-  readonly heard = new Set<string>();
-  /** Ids of the mentions whose history could not be read. */
-  readonly historyGaps = new Set<string>();
+  /** Each with its text as it stands after any edits. */
+  readonly messages: (EntryOf<"message"> & { editedAt?: number })[] = [];
+  /** Questions and disputes whose history, quotes or attachments have yet to be read. */
+  ungathered: Ungathered[] = [];
+  /** By id, the chat messages that the model has been given: when, and a digest of what side talk said then. */
+  readonly heard = new Map<string, { at: number; digest?: string }>();
   /** Text that came from people, for telling a URL they gave from one the model made. */
   readonly humanText: string[] = [];
   /** Ids of the channel's notes that the model has been given. */

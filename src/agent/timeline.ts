@@ -7,7 +7,7 @@ import type { Approval, Call, Dispute, Halt, PendingQuestion, Rework, Run } from
 export type ItemBody =
   | { kind: "thought"; run: Run; thinking: string; text: string; calls: Call[] }
   | { kind: "call"; run: Run; call: Call }
-  | { kind: "receipt"; run: Run; author: Person }
+  | { kind: "receipt"; run: Run; author: Person; isEdit?: boolean }
   | { kind: "approval"; call: Call; approval: Approval }
   | { kind: "question"; pending: PendingQuestion }
   | {

@@ -13,6 +13,8 @@ interface Pending {
   readyAt: number;
   blocks: (TextBlock | MediaBlock)[];
   id?: string;
+  /** For an edit, the id of its message. */
+  follows?: string;
   ask?: Ask;
   briefing?: BriefedEvent;
 }
@@ -38,6 +40,12 @@ export class Transcript {
   complete(id: string, clock: number, before: Pending["blocks"], after: Pending["blocks"]): void {
     const pending = this.#pending.find((candidate) => candidate.id === id);
     if (pending) Object.assign(pending, { readyAt: clock, blocks: [...before, ...pending.blocks, ...after] });
+    for (const edit of this.#pending) if (edit.follows === id) edit.readyAt = clock;
+  }
+
+  /** Whether this message still waits for its history or attachments. */
+  isWaiting(id: string): boolean {
+    return this.#pending.some((pending) => pending.id === id && pending.readyAt === Number.POSITIVE_INFINITY);
   }
 
   brief(briefing: BriefedEvent, clock: number): void {

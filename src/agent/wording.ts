@@ -2,6 +2,7 @@
 // change for events that are already stored, and that includes the list of tags. New wording needs a new event or field.
 
 import type { LastResult, NamedCall, Outcome, Replay } from "../domain/events.js";
+import type { Person } from "../domain/identity.js";
 import type { MediaBlock, TextBlock, ToolResultBlock } from "../domain/model.js";
 import { clip, formatDuration, formatNumber, oneLine } from "../util/text.js";
 import type { Dispute } from "./run.js";
@@ -18,6 +19,10 @@ export function frame(tag: Tag, text: string, attributes: Record<string, string>
   const pairs = Object.entries(attributes).map(([name, value]) => ` ${name}="${value.replace(/["<>\s]+/g, " ")}"`);
   return `<${tag}${pairs.join("")}>\n${text.replace(OUR_TAGS, "&lt;")}\n</${tag}>`;
 }
+
+/** The attributes that say who wrote something. The id tells apart two people who have one name. */
+export const from = ({ name, id }: Person, omitsId = false): Record<string, string> =>
+  omitsId ? { from: name } : { from: name, id };
 
 export const notice = (text: string) => textBlock(frame("bot_notice", text));
 
@@ -47,6 +52,8 @@ export const changedInstructions = (instructions: string) =>
 export const CARRY_ON = "Carry on.";
 export const EMPTY_MENTION =
   "(They mentioned you and wrote nothing more. Go by the thread and any files, or ask what they need.)";
+export const editedQuestion = (name: string) =>
+  `${name} has edited their earlier message, and it now reads as above. Go by this version.`;
 export const sentLate = (ms: number) =>
   `That message was sent ${formatDuration(ms)} ago, while the bot was down. Things may have changed since.`;
 export const stoppedBy = (name: string) =>

@@ -4,7 +4,7 @@ import type { Setup } from "../agent/deps.js";
 import type { ThreadLog } from "../agent/log.js";
 import type { Call } from "../agent/run.js";
 import type { ThreadState } from "../agent/state.js";
-import type { Click, CommandInfo, Form, Response, Sender } from "../chat/adapter.js";
+import type { Click, CommandInfo, Form, IncomingMessage, Response, Sender } from "../chat/adapter.js";
 import type { Views } from "../chat/view/context.js";
 import type { Config } from "../config/index.js";
 import type { BriefedEvent } from "../domain/events.js";
@@ -45,6 +45,8 @@ export interface CommandRequest {
   thread?: string;
   attachments: AttachmentRef[];
   mentions: Person[];
+  /** Set when it was written as a chat message, and not as a slash command or a click. */
+  message?: IncomingMessage;
   /** Whether a private response can be kept private. */
   canWhisper: boolean;
   services: Services;

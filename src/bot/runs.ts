@@ -2,11 +2,11 @@
 
 import type { Call } from "../agent/run.js";
 import type { Sender } from "../chat/adapter.js";
-import type { MessageEvent, Replay, ThreadEvent } from "../domain/events.js";
+import type { Context, MessageEvent, Replay, ThreadEvent } from "../domain/events.js";
 import { encodeEvent } from "../domain/format.js";
-import type { AttachmentRef, Channel, Person, Place } from "../domain/identity.js";
+import type { AttachmentRef, Channel, Person, Place, Quote } from "../domain/identity.js";
 import { UserError } from "../util/errors.js";
-import { formatNumber } from "../util/text.js";
+import { clip, formatNumber } from "../util/text.js";
 import type { Services } from "./services.js";
 import { wake } from "./threads.js";
 
@@ -22,6 +22,7 @@ export interface RunOrigin {
   text: string;
   place: Place;
   attachments?: AttachmentRef[];
+  quotes?: Quote[];
   /** When it was sent or due. If that is long ago, every write of the run asks for approval. */
   at?: number;
   /** Whether it was written in a thread that already existed. */
@@ -31,22 +32,28 @@ export interface RunOrigin {
 
 export async function openingMessage(services: Services, origin: RunOrigin): Promise<MessageEvent> {
   const { secrets, now } = services;
-  const { kind, id, author, place, text, attachments = [], at = now() } = origin;
+  const { kind, author, place, text, at = now() } = origin;
   const { verbosity } = await services.channelData(place.channel).settings();
   const isLate = now() - at > (kind === "schedule" ? SCHEDULE_LATE_AFTER_MS : MESSAGE_LATE_AFTER_MS);
   return {
     type: "message",
-    id,
+    ...contextOf(services, origin),
     author: storedAuthor(author, place.channel),
     text: secrets.mask(text),
     place: secrets.maskPlace(place),
     verbosity,
-    attachments,
     replay: origin.replay,
-    hasHistory: origin.inThread === true && !place.channel.isDirect,
     sentAt: kind === "mention" ? origin.at : undefined,
     lateSince: isLate ? at : undefined,
   };
+}
+
+export function contextOf(
+  { secrets, config }: Services,
+  { id, place, attachments = [], quotes, inThread }: Omit<RunOrigin, "kind" | "text" | "author">,
+): Context {
+  const masked = quotes?.map((quote) => ({ ...quote, text: clip(secrets.mask(quote.text), config.maxResultChars) }));
+  return { id, attachments, quotes: masked, hasHistory: inThread === true && !place.channel.isDirect };
 }
 
 /** In a DM the asker is the only possible approver, so their roles are stored with them. */

@@ -75,5 +75,14 @@ export async function startThread(services: Services, data: ChannelData, key: st
 
   const place = adapter.threadUnder(channel, ref, oneLine(title, 90));
   if (channel.isDirect) await data.startConversation(id);
-  return { id: (await data.threadAt(place)) ?? threadId(channel, ref), place };
+  const thread = (await data.threadAt(place)) ?? threadId(channel, ref);
+  await store.collection<TopPost>(`receipts/${thread}`).set(TOP_POST, { top: ref });
+  return { id: thread, place };
 }
+
+/** Stored with a thread's receipts, when the bot posted the message that the thread hangs under. */
+export interface TopPost {
+  top: string;
+}
+
+const TOP_POST = "top";

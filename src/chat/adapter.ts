@@ -48,6 +48,8 @@ export interface IncomingMessage extends PastMessage {
   mentions?: Person[];
 }
 
+export type EditedMessage = IncomingMessage & { editedAt: number };
+
 /** A person's message that has been deleted. */
 export interface Deletion {
   id: string;
@@ -109,7 +111,7 @@ export interface Inbox {
   /** Resolves once the message is stored, and only then may it be acknowledged. Repeats are harmless. */
   message(message: IncomingMessage): Promise<void>;
   /** As `message`, for a mention or DM whose author has changed its text. The edit may be what made it a mention. */
-  edited?(message: IncomingMessage & { editedAt: number }, change: { wasAddressed?: boolean }): Promise<void>;
+  edited?(message: EditedMessage, change: { wasAddressed?: boolean }): Promise<void>;
   /** Never rejects. Nothing comes back when the effect will show in a thread. */
   command(command: IncomingCommand): Promise<Response | undefined>;
   /** Never rejects. A form is opened for the person, and comes back as a click with `values`. */

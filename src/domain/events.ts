@@ -2,7 +2,7 @@
 
 import type { Button, Part } from "./content.js";
 import type { ChainChange } from "./findings.js";
-import type { AttachmentRef, Person, Place } from "./identity.js";
+import type { AttachmentRef, Person, Place, Quote } from "./identity.js";
 import type { MediaBlock, ModelReply, TextBlock, Usage } from "./model.js";
 import type { Answer, Question, ToolSpec, ToolTraits } from "./tool.js";
 
@@ -60,16 +60,26 @@ export interface Replay {
   isAsSaved: boolean;
 }
 
-export interface MessageEvent {
-  type: "message";
+/** What goes with a question or a dispute, and is read before the model is asked. */
+export interface Context {
+  /** The id of the chat message or command. */
   id: string;
+  attachments: AttachmentRef[];
+  quotes?: Quote[];
+  /** Whether other messages may precede it in the platform's thread. */
+  hasHistory: boolean;
+  /** It came by a command or a button, so its id is not one of the thread's messages. */
+  isCommand?: boolean;
+}
+
+export interface MessageEvent extends Context {
+  type: "message";
   author: Person;
+  /** Set by the migration: format 1 gave the model the author's name without their id. */
+  omitsId?: boolean;
   text: string;
   place: Place;
   verbosity: Verbosity;
-  attachments: AttachmentRef[];
-  /** Whether other messages may precede it in the platform's thread. */
-  hasHistory: boolean;
   /** For a chat message, when it was sent, by the platform's clock. */
   sentAt?: number;
   /** When it was sent, if that was long before it was heard. */
@@ -78,7 +88,24 @@ export interface MessageEvent {
   replay?: Replay;
 }
 
-/** The history and attachments that go with a message. */
+/** The author of a logged message has changed its text. */
+export interface EditedEvent {
+  type: "edited";
+  message: string;
+  text: string;
+  /** By the platform's clock. */
+  editedAt: number;
+}
+
+export interface DisputedEvent extends Pick<MessageEvent, "omitsId" | "place" | "verbosity"> {
+  type: "disputed";
+  target: string;
+  by: Person;
+  reason: string;
+  context?: Context;
+}
+
+/** The history, quotes and attachments that go with a question or a dispute. */
 export interface GatheredEvent {
   type: "gathered";
   message: string;
@@ -86,9 +113,11 @@ export interface GatheredEvent {
   after: (TextBlock | MediaBlock)[];
   /** Ids of the messages in `before`. */
   heard: string[];
+  /** For each of those, a digest of what it said, so that a later rewrite is noticed. */
+  digests?: Record<string, string>;
   /** What could not be read, for the thread. */
   problems: string[];
-  /** The history could not be read, so the next mention reads further back. */
+  /** The history could not be read. */
   missedHistory?: boolean;
 }
 
@@ -181,6 +210,7 @@ export interface InheritedEvent {
 /** `call` is a position among all of the thread's calls. */
 export type ThreadEvent =
   | MessageEvent
+  | EditedEvent
   | GatheredEvent
   | BriefedEvent
   | RepliedEvent
@@ -205,7 +235,7 @@ export type ThreadEvent =
   | { type: "media_removed"; positions: number[]; reason: string }
   /** The model declined a request that offered the reasoning tools, so the run goes on without them. */
   | { type: "reasoning_refused" }
-  | { type: "disputed"; target: string; by: Person; reason: string; place: Place; verbosity: Verbosity }
+  | DisputedEvent
   | { type: "board_asked"; place: Place }
   | InheritedEvent
   | NoticeEvent;

@@ -146,10 +146,11 @@ export class Bot {
   async #listen(adapter: Adapter, intake: Intake): Promise<void> {
     const { services } = this;
     const { signal } = this.#closing;
-    const { message, command, click, complete, claim, preview, deleted, channelIdChanged } = intake;
+    const { message, edited, command, click, complete, claim, preview, deleted, channelIdChanged } = intake;
     const catchUp = new CatchUp(services, adapter, intake, signal);
     await adapter.listen({
       message,
+      edited,
       command,
       click,
       complete,

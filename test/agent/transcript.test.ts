@@ -103,6 +103,10 @@ const moves = fc.oneof(
   move(5, "message", fc.tuple(fc.constantFrom("Why?", "", "torn \uD83D"), pick), ([text, history]) => (thread) => {
     thread.log(message(`m${thread.state.clock}`, text, { hasHistory: history === 0 }));
   }),
+  move(3, "edited", pick, (which) => (thread) => {
+    const { messages, clock } = thread.state;
+    thread.log({ type: "edited", message: messages.at(-which)?.id ?? "m0", text: `Edit ${clock}.`, editedAt: clock });
+  }),
   move(5, "gathered", pick, (which) => (thread) => {
     const { ungathered } = thread.state;
     const id = ungathered[which % ungathered.length]?.id ?? "m0";

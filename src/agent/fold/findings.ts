@@ -6,7 +6,8 @@ import { stepLabel } from "../../domain/labels.js";
 import { checkCitations, flawOf } from "../citations.js";
 import type { Call, Dispute, Rework, Run } from "../run.js";
 import type { ThreadState } from "../state.js";
-import { disputeTask, frame, notice, textBlock } from "../wording.js";
+import { disputeTask, frame, from, notice, textBlock } from "../wording.js";
+import { addAsk } from "./messages.js";
 import { joinOrStartRun } from "./runs.js";
 
 export function changeChain(state: ThreadState, call: Call, change: ChainChange): void {
@@ -21,7 +22,7 @@ export function changeChain(state: ThreadState, call: Call, change: ChainChange)
 
 export function onDisputed(
   state: ThreadState,
-  { target, by, reason, place, verbosity, at }: EntryOf<"disputed">,
+  { target, by, reason, place, verbosity, at, omitsId, context }: EntryOf<"disputed">,
 ): void {
   const { chain } = state;
   if (!chain.step(target) && !state.labelled.has(target)) return;
@@ -37,10 +38,10 @@ export function onDisputed(
   redraw(state, [target, ...chain.above(target)]);
   state.timeline.show(`dispute:${state.clock}`, place, { kind: "dispute", dispute });
 
-  const framed = textBlock(frame("team_message", reason, { from: by.name, disputes: target }));
+  const framed = textBlock(frame("team_message", reason, { ...from(by, omitsId), disputes: target }));
   const ask = { author: by, place, verbosity, isLate: false, text: framed.text, at };
   const blocks = [framed, notice(disputeTask(dispute))];
-  state.transcript.add({ readyAt: state.clock, ask, blocks });
+  addAsk(state, ask, blocks, context);
   state.openDisputes.set(ask, dispute);
   joinOrStartRun(state, ask, at);
 }

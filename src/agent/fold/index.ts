@@ -1,4 +1,5 @@
 // Folds events into a thread's state. It accepts them in any order: one that no longer applies changes nothing.
+
 import type { Entry } from "../../domain/events.js";
 import type { ThreadState } from "../state.js";
 import {
@@ -11,7 +12,7 @@ import {
 } from "./calls.js";
 import { onBoardAsked, onDisputed } from "./findings.js";
 import { onInherited } from "./inheritance.js";
-import { onBriefed, onGathered, onMessage, onNotice } from "./messages.js";
+import { onBriefed, onEdited, onGathered, onMessage, onNotice } from "./messages.js";
 import { onExtraCost, onHealed, onMediaRemoved, onReasoningRefused, onReplied } from "./replies.js";
 import { onHalted, onResumed } from "./runs.js";
 import { onStopped } from "./stops.js";
@@ -22,6 +23,8 @@ export function fold(state: ThreadState, entry: Entry): void {
   switch (entry.type) {
     case "message":
       return onMessage(state, entry);
+    case "edited":
+      return onEdited(state, entry);
     case "gathered":
       return onGathered(state, entry);
     case "briefed":

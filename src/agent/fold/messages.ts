@@ -1,14 +1,16 @@
-import type { EntryOf } from "../../domain/events.js";
+import type { Context, EntryOf } from "../../domain/events.js";
+import type { TextBlock } from "../../domain/model.js";
 import { formatDuration } from "../../util/text.js";
+import type { Ask } from "../run.js";
 import type { ThreadState } from "../state.js";
-import { CARRY_ON, EMPTY_MENTION, frame, notice, sentLate, textBlock } from "../wording.js";
+import { CARRY_ON, EMPTY_MENTION, editedQuestion, frame, from, notice, sentLate, textBlock } from "../wording.js";
 import { startReplay } from "./replay.js";
 import { joinOrStartRun, tellModel } from "./runs.js";
 import { applyEarlierStops } from "./stops.js";
 
 export function onMessage(state: ThreadState, message: EntryOf<"message">): void {
   const { id, author, place, verbosity, lateSince, sentAt, at } = message;
-  const framed = textBlock(frame("team_message", message.text || EMPTY_MENTION, { from: author.name }));
+  const framed = textBlock(frame("team_message", message.text || EMPTY_MENTION, from(author, message.omitsId)));
   const ask = {
     author,
     place,
@@ -18,7 +20,6 @@ export function onMessage(state: ThreadState, message: EntryOf<"message">): void
     at,
     message: { id, sentAt },
   };
-  const isComplete = !message.hasHistory && message.attachments.length === 0;
   const blocks = [framed];
   if (lateSince !== undefined) {
     const age = formatDuration(at - lateSince);
@@ -26,11 +27,9 @@ export function onMessage(state: ThreadState, message: EntryOf<"message">): void
     const text = `⏰ Late: this was ${message.replay ? "due" : "sent"} ${age} ago, while I was offline. Anything that writes will need approval.`;
     state.timeline.show(`late:${state.clock}`, place, { kind: "notice", parts: [{ type: "text", text }] });
   }
-  state.transcript.add({ id, ask, blocks, readyAt: isComplete ? state.clock : Number.POSITIVE_INFINITY });
-  state.messages.push(message);
-  state.heard.add(id);
+  addAsk(state, ask, blocks, message);
+  state.messages.push({ ...message });
   state.humanText.push(message.text);
-  if (!isComplete) state.ungathered.push(message);
 
   const run = state.activeRun;
   if (run) state.timeline.show(`receipt:${state.clock}`, run.place, { kind: "receipt", run, author });
@@ -40,14 +39,46 @@ export function onMessage(state: ThreadState, message: EntryOf<"message">): void
     startReplay(state, state.activeRun, message.replay);
 }
 
+/** Gives the model a question or a dispute, once all that goes with it has been read. */
+export function addAsk(state: ThreadState, ask: Ask, blocks: TextBlock[], context?: Context): void {
+  const { author, place, at, message } = ask;
+  const isUnread = context && (context.hasHistory || context.attachments.length > 0 || context.quotes?.length);
+  state.transcript.add({ id: context?.id, ask, blocks, readyAt: isUnread ? Number.POSITIVE_INFINITY : state.clock });
+  if (isUnread) state.ungathered.push({ ...context, author, place });
+  if (context) state.heard.set(context.id, { at: Math.max(at, message?.sentAt ?? 0) });
+}
+
+/** An edit steers the run that its message is part of. Once that run has ended, the new text is only history. */
+export function onEdited(state: ThreadState, { message: id, text, editedAt, at }: EntryOf<"edited">): void {
+  const message = state.messages.find((candidate) => candidate.id === id);
+  if (!message || editedAt < (message.editedAt ?? 0) || text === message.text) return;
+  Object.assign(message, { text, editedAt });
+  state.heard.set(id, { at: editedAt });
+  state.humanText.push(text);
+
+  const { author, place, verbosity } = message;
+  const { run } = state;
+  const canGoOn = run?.status === "active" || (run?.status === "halted" && run.halt?.canResume);
+  const isOrder = canGoOn && run.asks.some((ask) => ask.message?.id === id);
+  const framed = textBlock(frame(isOrder ? "team_message" : "side_talk", text || EMPTY_MENTION, from(author)));
+  const blocks = [framed, notice(editedQuestion(author.name))];
+  // It waits with its message, so that the model never reads the old text after the new.
+  const readyAt = state.transcript.isWaiting(id) ? Number.POSITIVE_INFINITY : state.clock;
+  if (!isOrder || run.status !== "active") return state.transcript.add({ follows: id, readyAt, blocks });
+
+  const ask = { author, place, verbosity, isLate: false, text: framed.text, at, message: { id, sentAt: editedAt } };
+  state.transcript.add({ follows: id, readyAt, ask, blocks });
+  state.timeline.show(`receipt:${state.clock}`, run.place, { kind: "receipt", run, author, isEdit: true });
+  joinOrStartRun(state, ask, at);
+}
+
 export function onGathered(state: ThreadState, entry: EntryOf<"gathered">): void {
   const { message, before, after, heard, problems } = entry;
   const gathered = state.ungathered.find(({ id }) => id === message);
   if (!gathered) return;
   state.ungathered = state.ungathered.filter((other) => other !== gathered);
   state.transcript.complete(message, state.clock, before, [...after, ...problems.map(notice)]);
-  if (entry.missedHistory) state.historyGaps.add(message);
-  for (const id of heard) state.heard.add(id);
+  for (const id of heard) state.heard.set(id, { at: entry.at, digest: entry.digests?.[id] });
   for (const block of [...before, ...after]) if (block.type === "text") state.humanText.push(block.text);
   if (problems.length === 0) return;
   const parts = problems.map((problem) => ({ type: "text", text: `⚠️ ${problem}` }) as const);

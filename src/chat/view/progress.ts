@@ -22,7 +22,8 @@ export function progressParts(view: ViewContext, items: ProgressItem[]): Part[] 
 }
 
 function partsOf(view: ViewContext, item: ProgressItem): Part[] {
-  if (item.kind === "receipt") return [{ type: "text", text: `↪ Using ${item.author.name}'s note from here.` }];
+  if (item.kind === "receipt")
+    return [{ type: "text", text: `↪ Using ${item.author.name}'s ${item.isEdit ? "edit" : "note"} from here.` }];
   if (item.kind === "call")
     return item.call.label ? [callPart(view, item.call)] : view.views.unnumberedCall(view, item.call);
   return item.id === view.state.timeline.draftId ? draftParts(view, item) : thoughtParts(item.thinking, item.text);

@@ -1,6 +1,8 @@
 // The schema that each imported event must pass.
+
 import { z } from "zod";
 import type { Button, CallPart } from "../../domain/content.js";
+import type { Context } from "../../domain/events.js";
 import {
   type Entry,
   FORMAT_VERSION,
@@ -11,7 +13,7 @@ import {
   VERBOSITIES,
 } from "../../domain/events.js";
 import { type Finding, STAGES, type Step } from "../../domain/findings.js";
-import type { AttachmentRef, Channel, Person, Place } from "../../domain/identity.js";
+import type { AttachmentRef, Channel, Person, Place, Quote } from "../../domain/identity.js";
 import type { MediaBlock, ReplyBlock, TextBlock, Usage } from "../../domain/model.js";
 import type { Field, Question, ToolSpec } from "../../domain/tool.js";
 import { isRecord } from "../../util/json.js";
@@ -58,6 +60,22 @@ const attachment = z.object({
   url: text,
   previewUrl: text.optional(),
 } satisfies Fields<AttachmentRef>);
+
+const quote = z.object({
+  kind: z.enum(["forward", "reply", "preview", "title"]),
+  id: name.optional(),
+  author: person.optional(),
+  text,
+  attachments: z.array(attachment),
+} satisfies Fields<Quote>);
+
+const context = {
+  id: name,
+  attachments: z.array(attachment),
+  quotes: z.array(quote).optional(),
+  hasHistory: flag,
+  isCommand: flag.optional(),
+} satisfies Fields<Context>;
 
 const storedFile = z.object({ name: text, blob: name } satisfies Fields<StoredFile>);
 
@@ -221,22 +239,23 @@ const verbosity = z.enum(VERBOSITIES);
 export const entrySchema = complete(
   z.discriminatedUnion("type", [
     event("message", {
-      id: name,
+      ...context,
       author: person,
+      omitsId: flag.optional(),
       text,
       place,
       verbosity,
-      attachments: z.array(attachment),
-      hasHistory: flag,
       sentAt: time.optional(),
       lateSince: time.optional(),
       replay: replay.optional(),
     }),
+    event("edited", { message: name, text, editedAt: time }),
     event("gathered", {
       message: name,
       before: z.array(userBlock),
       after: z.array(userBlock),
       heard: z.array(name),
+      digests: z.record(name, name).optional(),
       problems: z.array(text),
       missedHistory: flag.optional(),
     }),
@@ -300,7 +319,15 @@ export const entrySchema = complete(
     event("healed", { fault: z.enum(["stale_thinking", "bad_media", "too_long"]), cutsText: flag.optional() }),
     event("media_removed", { positions: z.array(count), reason: text }),
     event("reasoning_refused", {}),
-    event("disputed", { target: label, by: person, reason: text, place, verbosity }),
+    event("disputed", {
+      target: label,
+      by: person,
+      reason: text,
+      place,
+      verbosity,
+      omitsId: flag.optional(),
+      context: z.object(context).optional(),
+    }),
     event("board_asked", { place }),
     event("inherited", {
       origin: z.enum(["fork", "import"]),

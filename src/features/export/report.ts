@@ -271,6 +271,7 @@ function describeDecided(call: Call): string {
 
 function describeEntry(entry: Entry): string | undefined {
   if (entry.type === "message") return `${entry.author.name} wrote: ${gist(entry.text) || "(a mention alone)"}`;
+  if (entry.type === "edited") return `A message was edited to: ${gist(entry.text)}`;
   if (entry.type !== "inherited") return undefined;
   return entry.origin === "fork"
     ? `${entry.by.name} forked the thread here`

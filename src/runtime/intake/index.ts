@@ -6,19 +6,17 @@ import type { CommandRequest } from "../../bot/feature.js";
 import { adapterFor } from "../../bot/platform.js";
 import { checkQuestionLength, startRun } from "../../bot/runs.js";
 import type { Services } from "../../bot/services.js";
-import { appendEvent } from "../../bot/threads.js";
 import type { Click, Inbox, IncomingCommand, IncomingMessage, Response } from "../../chat/adapter.js";
 import { say } from "../../commands/command.js";
 import { commandInMention, completions, runClick, runCommand } from "../../commands/dispatch.js";
 import { holdStop, stopForDeletion, stopIn } from "../../commands/stop.js";
-import type { Part } from "../../domain/content.js";
 import { channelKey } from "../../domain/identity.js";
-import { largeMasks } from "../../secrets/large.js";
-import { digest } from "../../util/digest.js";
 import { messageOf, UserError } from "../../util/errors.js";
 import { dayOf } from "../../util/time.js";
 import { FEATURES } from "../features.js";
-import { isFirstPastRate, isWithinRate, oncePerMinute, pastRate, personalRate, tryTake } from "./rate.js";
+import { isEditedIn, logEdit } from "./edits.js";
+import { isFirstPastRate, isWithinRate, pastRate } from "./rate.js";
+import { Responder } from "./responder.js";
 import { SeenMessages } from "./seen.js";
 
 const MESSAGE_NOT_STORED =
@@ -61,10 +59,28 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
     logger.info({ channel: channelKey(channel), newId }, "A channel's id changed.");
   };
 
-  readonly message = async (message: IncomingMessage): Promise<void> => {
+  readonly message = (message: IncomingMessage) => this.#store(message, () => this.#takeOnce(message, message.at));
+
+  readonly edited: Inbox["edited"] = (message, { wasAddressed }) => {
+    const { services } = this;
+    // An edit is a moment of its own, so a question that is edited into "stop" stops its run.
+    const edit = { ...message, id: `${message.id} ${message.editedAt}`, at: message.editedAt, inThread: true };
+    return this.#store(edit, async () => {
+      if (refusalFor(services.config, message.place.channel, message.author) || services.stops.get(edit)) return;
+      if (await isEditedIn(services, this.seen, message, wasAddressed))
+        await this.#takeOnce(message, wasAddressed ? message.at : message.editedAt);
+      await logEdit(services, message);
+    });
+  };
+
+  #takeOnce(message: IncomingMessage, askedAt: number): Promise<void> {
+    return this.seen.once(message, (claim) => this.#take(message, askedAt, claim));
+  }
+
+  async #store(message: IncomingMessage, store: () => Promise<void>): Promise<void> {
     this.preview(message);
     try {
-      await this.seen.once(message, (claim) => this.#take(message, claim));
+      await store();
     } catch (error) {
       this.services.logger.error(
         { channel: channelKey(message.place.channel) },
@@ -73,7 +89,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
       await this.#responder.refuse(message, this.services.stops.get(message) ? STOP_NOT_STORED : MESSAGE_NOT_STORED);
       throw error;
     }
-  };
+  }
 
   readonly command = (command: IncomingCommand) =>
     this.#guarded(command, (request) => runCommand(command.text, request));
@@ -94,7 +110,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
     return !coordinator.isShared || store.collection(`seen/${dayOf(now())}`).claim(`interaction ${id}`, "done");
   };
 
-  async #take(message: IncomingMessage, claim: () => Promise<boolean>): Promise<void> {
+  async #take(message: IncomingMessage, askedAt: number, claim: () => Promise<boolean>): Promise<void> {
     const { services } = this;
     const { place, author } = message;
     const refusal = refusalFor(services.config, place.channel, author);
@@ -102,9 +118,9 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
 
     const canWhisper = place.channel.isDirect === true || adapterFor(services, place.channel).whisper !== undefined;
     const { thread = "", ...base } = await this.#request(message, canWhisper);
-    const request = { ...base, thread: message.inThread || place.channel.isDirect ? thread : undefined };
-    const text = [message.text, message.quote].filter(Boolean).join("\n\n");
-    const command = await commandInMention(message.text || text, request);
+    const request = { ...base, message, thread: message.inThread || place.channel.isDirect ? thread : undefined };
+    const { text } = message;
+    const command = await commandInMention(text, request);
     // A repeated question is logged only once anyway. The claim keeps each process from counting it against its author.
     if ((command || services.coordinator.isShared) && !(await claim())) return;
     if (!(await isWithinRate(services, message))) {
@@ -114,7 +130,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
     }
     const ask = async () => {
       checkQuestionLength(services, text);
-      await startRun(services, thread, { ...message, kind: "mention", text });
+      await startRun(services, thread, { ...message, kind: "mention", at: askedAt });
       return undefined;
     };
     const [response] = await Promise.all([
@@ -174,65 +190,4 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
 function explain(error: unknown): Response {
   if (error instanceof UserError) return say(error.message);
   throw error;
-}
-
-class Responder {
-  constructor(private readonly services: Services) {}
-
-  /** Through the thread's log, so that it arrives once and in order. */
-  async respond(
-    { id, place, author }: IncomingMessage,
-    thread: string,
-    response: Response,
-    { isUrgent = false } = {},
-  ): Promise<void> {
-    const { store, now, secrets } = this.services;
-    const adapter = adapterFor(this.services, place.channel);
-    const { parts, buttons, files = [], isPrivate } = await this.masked(response);
-    if (isPrivate && adapter.whisper && !place.channel.isDirect) return adapter.whisper(place, author, parts);
-    const stored = files.map(async ({ name, data }, index) => {
-      const blob = `response-${id}-${index}`;
-      await store.thread(thread, now).putBlob(blob, data);
-      return { name, blob };
-    });
-    await appendEvent(this.services, thread, `response:${id}`, {
-      type: "notice",
-      message: id,
-      place: secrets.maskPlace(place),
-      parts,
-      buttons,
-      files: await Promise.all(stored),
-      replyTo: isUrgent ? undefined : author.id,
-    });
-  }
-
-  /** Stores nothing, and speaks to one person in one channel only so often, so that strangers cannot make the bot spam. */
-  async refuse(message: IncomingMessage, text: string): Promise<void> {
-    const { id, place, author } = message;
-    const { logger, secrets } = this.services;
-    const adapter = adapterFor(this.services, place.channel);
-    const channel = channelKey(place.channel);
-    const parts: Part[] = [{ type: "text", text }];
-    try {
-      const rates = [oncePerMinute(`turned away ${channel} ${author.id}`), personalRate(this.services, message)];
-      if (!(await tryTake(this.services, ...rates))) return;
-      logger.info({ channel, user: author.id }, `Turned a message away: ${text}`);
-      if (adapter.whisper) await adapter.whisper(place, author, parts);
-      else
-        await adapter.post(secrets.maskPlace(place), {
-          id: digest(`refusal ${id}`),
-          text: adapter.layout(parts).join(""),
-          buttons: [],
-          isLive: false,
-        });
-    } catch (error) {
-      logger.warn({ channel }, `Could not say why a message was turned away: ${messageOf(error)}`);
-    }
-  }
-
-  async masked<Result extends object>(result: Result & Pick<Response, "files">): Promise<Result> {
-    const { secrets } = this.services;
-    const files = result.files?.map(async ({ name, data }) => ({ name, data: await largeMasks(secrets).file(data) }));
-    return { ...secrets.maskDeep({ ...result, files: undefined }), files: files && (await Promise.all(files)) };
-  }
 }

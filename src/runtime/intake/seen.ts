@@ -20,6 +20,9 @@ const DEAD_AFTER_MS = 2000;
 /** While a message is being handled, this is the number of heartbeats so far. */
 type Mark = number | "done";
 
+/** Whether a message is so old that its mark may have been cleared away. */
+export const isBeyondMarks = ({ at }: IncomingMessage, now: number) => at < now - KEPT_DAYS * DAY_MS;
+
 export class SeenMessages {
   readonly #inFlight = new Map<string, Promise<void>>();
 

@@ -1,83 +1,90 @@
-// Reads what goes with a mention: the thread's messages since the last one, and the files on them and on it.
+// Reads what goes with a question or a dispute: what is new in its thread, what it quotes, and the files on them all.
 
 import type { ThreadLog } from "../../agent/log.js";
-import type { ThreadState } from "../../agent/state.js";
-import { frame, textBlock } from "../../agent/wording.js";
-import { adapterFor, callPlatform } from "../../bot/platform.js";
+import type { Ungathered } from "../../agent/run.js";
+import { frame, from, textBlock } from "../../agent/wording.js";
 import type { Services } from "../../bot/services.js";
 import type { PastMessage } from "../../chat/adapter.js";
-import type { EntryOf, GatheredEvent } from "../../domain/events.js";
-import { threadId } from "../../domain/identity.js";
+import type { GatheredEvent } from "../../domain/events.js";
+import type { Quote } from "../../domain/identity.js";
 import { AttachmentReader } from "../../features/attachments/reader.js";
-import { erasedAt } from "../../features/retention/erase.js";
 import type { ChannelData } from "../../store/channel.js";
-import { messageOf } from "../../util/errors.js";
-import { clip, formatNumber } from "../../util/text.js";
+import { digest } from "../../util/digest.js";
+import { clip } from "../../util/text.js";
+import { digestOf, ownPosts, unheardMessages } from "./history.js";
 
 type Gathered = Omit<GatheredEvent, "type" | "message">;
+type Blocks = Gathered["before"];
+
+/** Enough of a message that the model already has, to show which one is being replied to. */
+const POINTER_LENGTH = 200;
 
 export async function gather(
   services: Services,
   channel: ChannelData,
-  { id: thread, state }: ThreadLog,
-  message: EntryOf<"message">,
+  log: ThreadLog,
+  message: Ungathered,
   signal: AbortSignal,
 ): Promise<Gathered> {
   const { config, secrets } = services;
   const problems: string[] = [];
-  const history = message.hasHistory ? await readHistory(services, state, message, problems, signal) : [];
+  const history = message.hasHistory ? await unheardMessages(services, log, message, problems, signal) : [];
   const earlier = history ?? [];
+  const digests = Object.fromEntries(earlier.map((past) => [past.id, digestOf(past)]));
+  const reader = new AttachmentReader(services, channel, log.id, problems);
+
+  async function sideTalk({ author, text, attachments }: Omit<Quote, "kind">, attributes: object): Promise<Blocks> {
+    const said = frame("side_talk", clip(secrets.mask(text), config.maxResultChars), {
+      ...(author && from(author)),
+      ...attributes,
+    });
+    const owner = { author: author ?? message.author, attachments };
+    return [textBlock(said), ...(signal.aborted ? [] : await reader.read(owner, { isSideTalk: true }))];
+  }
+
+  async function quotesOn({ author, quotes = [] }: Pick<PastMessage, "author" | "quotes">): Promise<Blocks> {
+    const blocks: Blocks = [];
+    for (const quote of quotes) {
+      const id = quote.kind === "title" ? `title ${digest(quote.text)}` : quote.id;
+      const isKnown = id !== undefined && (log.state.heard.has(id) || id in digests || (await isOwnPost(id)));
+      if (id !== undefined && !isKnown) digests[id] = digestOf(quote);
+      if (isKnown && quote.kind === "title") continue;
+      const shown = isKnown
+        ? { ...quote, text: clip(secrets.mask(quote.text), POINTER_LENGTH), attachments: [] }
+        : quote;
+      blocks.push(...(await sideTalk(shown, { is: describeQuote(quote.kind, author.name) })));
+    }
+    return blocks;
+  }
+
+  const isOwnPost = async (id: string) => (await ownPosts(services, log)).refs.has(id);
 
   // The mention's own files come first, then the newest, since only so many are read.
-  const reader = new AttachmentReader(services, channel, thread, problems);
-  const after = await reader.read(message);
-  const before: Gathered["before"] = [];
+  const after = [...(await reader.read(message)), ...(await quotesOn(message))];
+  const before: Blocks = [];
   for (const past of earlier.toReversed()) {
-    const from = `${past.author.name}${past.isBot ? " (a bot)" : ""}`;
-    const text = clip(secrets.mask(past.text), config.maxResultChars);
-    const said = textBlock(frame("side_talk", text, { from, at: `${new Date(past.at).toISOString().slice(0, 16)}Z` }));
-    before.unshift(said, ...(signal.aborted ? [] : await reader.read(past, { isSideTalk: true })));
+    const attributes = {
+      ...(past.isBot && { from: `${past.author.name} (a bot)` }),
+      at: `${new Date(past.at).toISOString().slice(0, 16)}Z`,
+      ...(log.state.heard.has(past.id) && { is: "an earlier message, as it has been rewritten since" }),
+    };
+    before.unshift(...(await sideTalk(past, attributes)), ...(await quotesOn(past)));
   }
   reader.reportLeftOut();
   return {
     before,
     after,
-    heard: earlier.map(({ id }) => id),
+    heard: Object.keys(digests),
+    digests,
     problems: problems.map(secrets.mask),
     missedHistory: !history || undefined,
   };
 }
 
-async function readHistory(
-  services: Services,
-  state: ThreadState,
-  message: EntryOf<"message">,
-  problems: string[],
-  signal: AbortSignal,
-): Promise<PastMessage[] | undefined> {
-  const { place, id } = message;
-  const limit = services.config.maxHistory;
-  const erased = await erasedAt(services, threadId(place.channel, place.thread ?? ""));
-  // History is read back to the last mention whose own history was read in full.
-  const previous = state.messages
-    .slice(0, state.messages.indexOf(message))
-    .findLast(
-      (other) =>
-        other.place.thread === place.thread &&
-        (other.hasHistory || other.id === place.thread) &&
-        !state.historyGaps.has(other.id),
-    );
-  try {
-    const read = () => adapterFor(services, place.channel).history(place, { after: previous?.id, before: id, limit });
-    const { messages, hasMore } = await callPlatform(services, "read", place, read, { signal });
-    if (hasMore)
-      problems.push(
-        `This thread has more earlier messages than my limit, so I read only the latest ${formatNumber(limit)}.`,
-      );
-    const isNews = (past: PastMessage) => past.at > erased && !state.heard.has(past.id);
-    return messages.filter((past) => isNews(past) && (past.text.trim() || past.attachments.length > 0));
-  } catch (error) {
-    problems.push(`I could not read this thread's earlier messages: ${messageOf(error)}`);
-    return undefined;
-  }
-}
+const describeQuote = (kind: Quote["kind"], name: string) =>
+  ({
+    forward: `a message that ${name} forwarded`,
+    reply: `the message that ${name} is replying to`,
+    preview: `the preview of a link that ${name} posted`,
+    title: "this thread's title",
+  })[kind];
