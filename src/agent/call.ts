@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Outcome } from "../domain/events.js";
-import type { Tool } from "../domain/tool.js";
+import { isRead, type Tool } from "../domain/tool.js";
 import { holdsMask, MASK } from "../secrets/mask.js";
 import { messageOf } from "../util/errors.js";
 import { toJson } from "../util/json.js";
@@ -8,6 +8,7 @@ import { contextFor } from "./context.js";
 import { type LoopDeps, logHeardStops, type Setup, whileActive } from "./deps.js";
 import type { Call } from "./run.js";
 import { runTool, unknownOutcome } from "./run-tool.js";
+import { SourceTracker } from "./sources.js";
 import type { ThreadState } from "./state.js";
 import { TimeLimit } from "./time-limit.js";
 
@@ -32,13 +33,15 @@ async function executeCall(
 ): Promise<Outcome | undefined> {
   const { log } = deps;
   const tool = setup.tools.get(call.name);
-  const isRepeatable = tool?.readOnly === true || call.traits.unnumbered === true;
+  const isRepeatable = isRead(tool, call) || call.traits.unnumbered === true;
   if (call.started && !(call.started.readOnly && isRepeatable)) return unknownOutcome("The bot restarted while it ran");
   const excuse = reasonNotToRun(log.state, call, isRepeatable);
   if (excuse) return excuse;
   if (!tool) return { status: "error", text: missingTool(setup, call.name) };
   if (call.isSaved && !tool.readOnly)
     return { status: "error", text: `${call.name} may now write, so it was not repeated.` };
+  if (call.isSaved && !isRead(tool, call))
+    return { status: "error", text: "Not run: it would write a file, and a saved run only reads." };
   const timeLimit = () => new TimeLimit(tool, deps.limits.toolTimeoutMs, stopped);
   // A stop also interrupts the checks below, and is then the better reason to give.
   const refuse = async (text: string): Promise<Outcome> => {
@@ -68,21 +71,23 @@ async function executeCall(
   }
   // Checked again, because a stop or a message may have arrived meanwhile. Nothing is awaited from here to the tool.
   await logHeardStops(deps);
-  return (
-    reasonNotToRun(log.state, call, isRepeatable) ??
-    runTool(tool, {
-      stopped,
-      limits: deps.limits,
-      masks: deps.largeMasks,
-      execute: (signal, timer) =>
-        deps.execute(tool, parsed.input, contextFor(deps, setup, call, signal, timer), call, setup),
-      keep: async (name, data) => {
-        const blob = `call-${call.index}-${name}`;
-        await log.store.putBlob(blob, data);
-        return blob;
-      },
-    })
-  );
+  const lateExcuse = reasonNotToRun(log.state, call, isRepeatable);
+  if (lateExcuse) return lateExcuse;
+  const sources = new SourceTracker(log.state, call);
+  const outcome = await runTool(tool, {
+    input: call.input,
+    stopped,
+    limits: deps.limits,
+    masks: deps.largeMasks,
+    execute: (signal, timer) =>
+      deps.execute(tool, parsed.input, sources.track(contextFor(deps, setup, call, signal, timer)), call, setup),
+    keep: async (name, data) => {
+      const blob = `call-${call.index}-${name}`;
+      await log.store.putBlob(blob, data);
+      return blob;
+    },
+  });
+  return { ...outcome, ...sources.record(deps.mask) };
 }
 
 function reasonNotToRun(state: ThreadState, { run, approval }: Call, isRepeatable: boolean): Outcome | undefined {
@@ -118,7 +123,7 @@ async function approvalNeeded(
   input: unknown,
   limit: TimeLimit,
 ): Promise<{ reason?: string; refusal?: string } | undefined> {
-  if (!tool.readOnly && !call.traits.unnumbered) {
+  if (!isRead(tool, call) && !call.traits.unnumbered) {
     const doubted = deps.log.state.calls.find(
       ({ name, outcome }) => name === call.name && outcome?.status === "unknown",
     );

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { domainToUnicode } from "node:url";
 import type { Outcome } from "../domain/events.js";
+import { asLabel } from "../domain/labels.js";
 import type { Usage } from "../domain/model.js";
 import type { Answer, Field, Question, ToolContext } from "../domain/tool.js";
 import { percentDecoded } from "../util/decode.js";
@@ -34,7 +35,7 @@ export function contextFor(
       hasSeenUrl: async (url) =>
         wasApprovedFor(call, url) || hasSeenUrl(log, url, [setup.instructions, ...((await deps.humanNotes?.()) ?? [])]),
       async result(label) {
-        const outcome = log.state.labelled.get(label.replace(/[[\]\s]/g, "").toUpperCase())?.outcome;
+        const outcome = log.state.labelled.get(asLabel(label))?.outcome;
         if (outcome?.status === "ok" || outcome?.whole) return wholeResult(log, outcome);
         if (outcome) throw new Error(`${label} gave no result. It ended with: ${outcome.text}`);
         throw new Error(
@@ -132,12 +133,18 @@ async function hasSeenUrl(log: ThreadLog, url: string, channelText: string[]): P
     if (written.some(holds)) return false;
     if (!isHostGiven && written.some((text) => spellsHost(text, host))) return false;
     if (!label || outcome?.status !== "ok" || traits.echoesInput) continue;
+    // A file or another result may hold a URL that a query or a script put together, in this thread or another.
+    if (outcome.filesRead || outcome.read?.some((source) => !vouchesForUrls(log.state.labelled.get(source)))) continue;
     const result = await wholeResult(log, outcome);
     if (holds(result)) return true;
     isHostGiven ||= namesHost(result);
   }
   return false;
 }
+
+/** Whether a result holds only what came from outside, so that a tool which passes it on adds nothing of the model's. */
+const vouchesForUrls = (call?: Call) =>
+  call?.outcome?.status === "ok" && !call.traits.echoesInput && !call.outcome.filesRead && !call.outcome.read?.length;
 
 /** An approved URL stays approved for that tool and that run, so paging through it does not ask again. */
 const wasApprovedFor = ({ run, name }: Call, url: string) =>

@@ -1,6 +1,7 @@
 // Think, call tools, think again. The loop keeps no position of its own and never waits on the chat platform.
 
 import pLimit from "p-limit";
+import { isRead } from "../domain/tool.js";
 import { runCall } from "./call.js";
 import { type LoopDeps, logHeardStops, takeSlot, whileActive } from "./deps.js";
 import { next } from "./next.js";
@@ -16,7 +17,7 @@ export async function runLoop(deps: LoopDeps): Promise<void> {
     if (log.state.activeRun) await takeSlot(deps, log.state.activeRun);
     const setup = await deps.setup();
     await logHeardStops(deps);
-    const action = next(log.state, log.now(), (name) => setup.tools.get(name)?.readOnly === true);
+    const action = next(log.state, log.now(), (call) => isRead(setup.tools.get(call.name), call));
     switch (action.do) {
       case "call model":
         await takeTurn(deps, setup, action.run);

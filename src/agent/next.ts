@@ -1,5 +1,4 @@
-import type { Ungathered } from "./run.js";
-import { awaitsApproval, type Call, type Run } from "./run.js";
+import { awaitsApproval, type Call, type Run, resultsNamed, type Ungathered } from "./run.js";
 import type { ThreadState } from "./state.js";
 
 export type Action =
@@ -11,7 +10,7 @@ export type Action =
   | { do: "rest" };
 
 /** What a thread should do now. It depends on the log alone, so a restart resumes exactly where a crash left off. */
-export function next(state: ThreadState, now: number, isReadOnly: (name: string) => boolean = () => false): Action {
+export function next(state: ThreadState, now: number, isRead: (call: Call) => boolean = () => false): Action {
   const open = state.openCalls;
   const waiting = open.filter(awaitsApproval);
   const expiry = (call: Call) => call.approval?.expiresAt ?? now;
@@ -19,7 +18,7 @@ export function next(state: ThreadState, now: number, isReadOnly: (name: string)
   if (expired) return { do: "expire", call: expired };
 
   if (open.length > 0) {
-    const firstWrite = open.findIndex((call) => !isReadOnly(call.name) || waitsForEarlierCalls(call));
+    const firstWrite = open.findIndex((call) => !isRead(call) || waitsForEarlierCalls(call, open));
     const batch = firstWrite < 0 ? open : open.slice(0, Math.max(1, firstWrite));
     const calls = batch.filter((call) => !waiting.includes(call));
     return calls.length > 0 ? { do: "call tools", calls } : { do: "wait", until: Math.min(...waiting.map(expiry)) };
@@ -31,5 +30,10 @@ export function next(state: ThreadState, now: number, isReadOnly: (name: string)
   return message ? { do: "gather", run, message } : { do: "call model", run };
 }
 
-/** A script may read earlier results, so in a replay it waits for the calls before it. */
-const waitsForEarlierCalls = ({ isSaved, traits }: Call) => isSaved && traits.readsResults !== undefined;
+/** A call waits for the results that it names. In a replay, any call that can read results waits for all before it. */
+function waitsForEarlierCalls(call: Call, open: Call[]): boolean {
+  if (!call.traits.readsResults) return false;
+  if (call.isSaved) return true;
+  const named = resultsNamed(call);
+  return open.some(({ index, label = "" }) => index < call.index && named.includes(label));
+}

@@ -2,7 +2,7 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Outcome, StoredFile, ThreadRecord } from "../domain/events.js";
 import type { MediaBlock } from "../domain/model.js";
-import type { Tool, ToolOutput } from "../domain/tool.js";
+import { isRead, type Tool, type ToolOutput } from "../domain/tool.js";
 import { decodeLarge, type LargeMasks } from "../secrets/large.js";
 import { digest } from "../util/digest.js";
 import { messageOf } from "../util/errors.js";
@@ -12,6 +12,8 @@ import { TimeLimit } from "./time-limit.js";
 import { isRich, toText } from "./tool-output.js";
 
 interface RunToolOptions extends OutputOptions {
+  /** As the model wrote it. It decides whether this call of a read-only tool writes a file. */
+  input?: unknown;
   stopped: AbortSignal;
   limits: OutputOptions["limits"] & { toolTimeoutMs: number };
   /** Calls the tool with its parsed input. The signal aborts on stop and on timeout. */
@@ -26,6 +28,7 @@ export const unknownOutcome = (what: string): Outcome => ({
 export async function runTool(tool: Tool, options: RunToolOptions): Promise<Outcome> {
   const began = performance.now();
   const limit = new TimeLimit(tool, options.limits.toolTimeoutMs, options.stopped);
+  const mayWrite = !isRead(tool, { input: options.input });
   let wasCalled = false;
   let outcome: Outcome;
   try {
@@ -38,16 +41,16 @@ export async function runTool(tool: Tool, options: RunToolOptions): Promise<Outc
     const started = wasCalled && (tool.readOnly || (tool.statusOf?.(limit.signal)?.started ?? true));
     const timedOut = `It timed out after ${formatDuration(limit.ms)}`;
     if (options.stopped.aborted && !started) outcome = { status: "skipped", text: "Not run: the run was stopped." };
-    else if (options.stopped.aborted) outcome = interrupted(tool, "It was stopped while it ran", "skipped");
-    else if (!limit.signal.aborted) outcome = await failed(tool, error, options);
-    else if (started) outcome = interrupted(tool, timedOut, "error");
+    else if (options.stopped.aborted) outcome = interrupted(mayWrite, "It was stopped while it ran", "skipped");
+    else if (!limit.signal.aborted) outcome = await failed(mayWrite, error, options);
+    else if (started) outcome = interrupted(mayWrite, timedOut, "error");
     else outcome = { status: "error", text: `${timedOut}, before it could start. It did not run.` };
   }
   return { ...outcome, ms: Math.round(performance.now() - began) };
 }
 
-function interrupted(tool: Tool, what: string, status: "skipped" | "error"): Outcome {
-  if (!tool.readOnly) return unknownOutcome(what);
+function interrupted(mayWrite: boolean, what: string, status: "skipped" | "error"): Outcome {
+  if (mayWrite) return unknownOutcome(what);
   return { status, text: status === "error" ? `${what}. Ask for less at once, or try another way.` : `${what}.` };
 }
 
@@ -59,9 +62,9 @@ async function resultLost(error: unknown, options: RunToolOptions): Promise<Outc
   return { status: "ok", text: `(The tool succeeded, but its result was lost: ${await reasonFor(error, options)})` };
 }
 
-async function failed(tool: Tool, error: unknown, options: RunToolOptions): Promise<Outcome> {
+async function failed(mayWrite: boolean, error: unknown, options: RunToolOptions): Promise<Outcome> {
   const reason = messageOf(error).trim() || "It failed and gave no reason. Try another way.";
-  if (!tool.readOnly && error instanceof Error && "outcomeUnknown" in error)
+  if (mayWrite && error instanceof Error && "outcomeUnknown" in error)
     return unknownOutcome((await reasonFor(reason, options)).replace(/\.$/, ""));
   // A long error, such as a build log, often has its cause at the end, so it is stored whole like a long result.
   const kept = await toOutcome(reason, options).catch(async () => ({ text: await reasonFor(reason, options) }));

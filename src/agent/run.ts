@@ -1,5 +1,14 @@
 // A run and its calls, as the fold builds them.
-import type { Context, Decision, HaltedEvent, Outcome, Replay, StoredFile, Verbosity } from "../domain/events.js";
+import type {
+  Arguments,
+  Context,
+  Decision,
+  HaltedEvent,
+  Outcome,
+  Replay,
+  StoredFile,
+  Verbosity,
+} from "../domain/events.js";
 import type { Finding } from "../domain/findings.js";
 import type { Person, Place } from "../domain/identity.js";
 import type { Answer, Question, ToolTraits } from "../domain/tool.js";
@@ -125,19 +134,42 @@ export const awaitsApproval = ({ approval, outcome, run }: Call) =>
 export const awaitsAnswer = ({ answer, call }: PendingQuestion) =>
   !answer && !call.outcome && call.run.status === "active";
 
-/** How a script names an earlier call. */
-export const RESULT_REFERENCE = /(?<=\bresult\(\s{0,4}["'`])T\d+(?=["'`])/g;
+/** How each form of argument names an earlier call. A query's strings and comments are matched only to be passed over. */
+const REFERENCES = {
+  label: /T\d+/gi,
+  script: /(?<=\bresult\(\s{0,4}["'`])T\d+(?=["'`])/g,
+  query: /'[^']*'|--.*|\bT\d+\b(?!\.\w+["`\]])/gi,
+};
+const isLabel = (text: string) => /^T\d+$/i.test(text);
 /** As in result("T" + n) or labels.map(result), which could be any earlier call. */
 const COMPUTED_REFERENCE = /\bresult\((?!\s{0,4}["'`]T\d+["'`]\s{0,4}\))|\bmap\(result\)/;
 
-/** The script that a call runs, if its tool runs one. */
-export const scriptOf = (call: Call) => argumentOf(call, "script");
+/** The argument in which a call refers to earlier results, if its tool has one and the call gave it. */
+export function referringArgument({ traits: { readsResults }, input }: Call) {
+  const text: unknown = readsResults && Object(input)[readsResults.argument];
+  return readsResults && typeof text === "string" ? { ...readsResults, text } : undefined;
+}
 
-export const mayReadAnyResult = (call: Call) => COMPUTED_REFERENCE.test(scriptOf(call) ?? "");
+export function mayReadAnyResult(call: Call): boolean {
+  const referring = referringArgument(call);
+  return referring?.form === "script" && COMPUTED_REFERENCE.test(referring.text);
+}
 
-export const resultsRead = (call: Call): string[] =>
-  argumentOf(call, "label")?.toUpperCase().match(/T\d+/) ?? scriptOf(call)?.match(RESULT_REFERENCE) ?? [];
+/** The labels in a call's input. In a query, some may only be aliases, as in `from orders t1`. */
+export function resultsNamed(call: Call): string[] {
+  const referring = referringArgument(call);
+  const found = referring?.text.match(REFERENCES[referring.form]) ?? [];
+  return found.filter(isLabel).map((label) => label.toUpperCase());
+}
 
-function argumentOf({ traits: { readsResults }, input }: Call, form: "label" | "script"): string | undefined {
-  return readsResults?.form === form ? String(Object(input)[readsResults.argument]) : undefined;
+/** The calls that a call rests on. */
+export const resultsRead = (call: Call): string[] => call.outcome?.read ?? resultsNamed(call);
+
+/** A call's input, with these labels replaced. */
+export function withLabels(call: Call, labels: ReadonlyMap<string, string>): Arguments {
+  const referring = referringArgument(call);
+  if (!referring) return Object(call.input);
+  const { argument, form, text } = referring;
+  const replaced = text.replace(REFERENCES[form], (found) => labels.get(found.toUpperCase()) ?? found);
+  return { ...Object(call.input), [argument]: replaced };
 }

@@ -99,6 +99,7 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
     const kept = new Map<string, Uint8Array>();
     const limits = agentLimits(config);
     const outcome = await runTool(tool, {
+      input: parsed.input,
       stopped: new AbortController().signal,
       limits: { ...limits, resultChars: limits.resultBytes },
       masks: largeMasks(secrets),

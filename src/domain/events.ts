@@ -27,6 +27,12 @@ export interface Outcome {
   images?: MediaBlock[];
   files?: StoredFile[];
   record?: ThreadRecord;
+  /** The calls that it rests on: it read their results, or files that they wrote. Without this, its input says which. */
+  read?: string[];
+  /** The paths of the channel's files that it read. */
+  filesRead?: string[];
+  /** The paths of those that it wrote. */
+  filesWritten?: string[];
 }
 
 /** What a feature's tool changed in the thread. It is logged with the call's result, so it is applied only once. */

@@ -4,6 +4,9 @@ export const stepLabel = (number: number) => `S${number}`;
 
 export const isStepLabel = (label: string) => label.startsWith("S");
 
+/** A label as it is stored, from one that may be written as "[t3]". */
+export const asLabel = (text: string) => text.replace(/[[\]\s]/g, "").toUpperCase();
+
 export const numberOf = (label: string) => Number(label.slice(1));
 
 const CITATION = /\[\s?([TS]\d{1,6}(?:\s?(?:[,;–-]|,? and)\s?[TS]\d{1,6}){0,50})\s?\](?!\()/g;

@@ -124,8 +124,13 @@ export interface ToolTraits {
   unnumbered?: boolean;
   /** Its result can repeat text that the model wrote, so a URL in that result does not count as seen. */
   echoesInput?: boolean;
-  /** It reads earlier results. The argument holds one label, or a script that calls `result("T3")`. */
-  readsResults?: { argument: string; form: "label" | "script" };
+  /** It reads earlier results. The argument holds one label, a script that calls `result("T3")`, or an SQL query. */
+  readsResults?: { argument: string; form: "label" | "script" | "query" };
+  /**
+   * Some calls of this read-only tool write a file, and count as writes: those that give a path in the argument, or
+   * whose script names `writeFile`.
+   */
+  writesFile?: { argument: string; form: "path" | "script" };
 }
 
 /** Only the tool itself can use `input`. Others may write it as JSON. */
@@ -154,4 +159,12 @@ export interface Tool {
    * and how long other tools have held it up.
    */
   statusOf?(signal: AbortSignal): { started: boolean; delayedMs: number } | undefined;
+}
+
+/** Whether this call of the tool changes nothing. Ask this, and not `readOnly`, wherever there is a call. */
+export function isRead(tool: Pick<Tool, "readOnly" | "traits"> | undefined, { input }: { input: unknown }): boolean {
+  if (!tool?.readOnly) return false;
+  const { writesFile } = tool.traits ?? {};
+  const value: unknown = writesFile && Object(input)[writesFile.argument];
+  return writesFile?.form === "script" ? !/\bwriteFile\b/.test(String(value)) : !value;
 }

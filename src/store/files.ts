@@ -189,7 +189,7 @@ export function channelFiles({ contents, index, quotaBytes, mask, now, thread }:
   };
 }
 
-function normalisePath(given: string): string {
+export function normalisePath(given: string): string {
   const spelled = String(given).toWellFormed().normalize().trim().replaceAll("\\", "/");
   const segments = spelled.split("/").filter((segment) => segment && segment !== ".");
   const path = segments.join("/");

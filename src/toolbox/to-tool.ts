@@ -58,7 +58,7 @@ function flawsOf(definition: Record<string, unknown>): string[] {
     ],
     [
       traits === undefined || (isRecord(traits) && Object.entries(traits).every(isTrait)),
-      'traits may hold unnumbered and echoesInput (true or false), and readsResults, as { argument: "code", form: "script" }',
+      'traits may hold unnumbered and echoesInput (true or false), and readsResults and writesFile, as { argument: "code", form: "script" }',
     ],
   ];
   return rules.filter(([holds]) => !holds).map(([, flaw]) => flaw);
@@ -67,7 +67,9 @@ function flawsOf(definition: Record<string, unknown>): string[] {
 function isTrait([name, value]: [string, unknown]): boolean {
   if (name === "unnumbered" || name === "echoesInput") return typeof value === "boolean";
   const { argument, form } = asRecord(value);
-  return name === "readsResults" && typeof argument === "string" && (form === "label" || form === "script");
+  if (typeof argument !== "string") return false;
+  if (name === "writesFile") return form === "path" || form === "script";
+  return name === "readsResults" && (form === "label" || form === "script" || form === "query");
 }
 
 function assertDefinition(value: unknown): asserts value is ToolDefinition<unknown> {

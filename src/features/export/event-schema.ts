@@ -150,6 +150,9 @@ const outcome = z.object({
   whole: z.object({ blob: name, length: count, digest: name.optional() }).optional(),
   images: z.array(mediaBlock).max(100).optional(),
   files: z.array(storedFile).max(100).optional(),
+  read: z.array(name).optional(),
+  filesRead: z.array(text).optional(),
+  filesWritten: z.array(text).optional(),
   record: z
     .discriminatedUnion("type", [
       z.object({ type: z.literal("tools_found"), names: z.array(name) }),
@@ -199,7 +202,8 @@ const button = z.object({
 const traits = z.object({
   unnumbered: flag.optional(),
   echoesInput: flag.optional(),
-  readsResults: z.object({ argument: name, form: z.enum(["label", "script"]) }).optional(),
+  readsResults: z.object({ argument: name, form: z.enum(["label", "script", "query"]) }).optional(),
+  writesFile: z.object({ argument: name, form: z.enum(["path", "script"]) }).optional(),
 });
 
 const namedCall = { name, input: jsonObject };

@@ -211,6 +211,7 @@ class SequenceChecker {
       this.#work += this.#size * this.#disputes;
     }
     if (record?.type === "step") this.#links++;
+    if (entry.type === "call_finished") this.#links += entry.outcome.read?.length ?? 0;
     if (record?.type === "chain_imported") this.#links += record.steps.length;
     if (entry.type === "replied") {
       this.#links += (entry.traits ?? []).filter(({ readsResults }) => readsResults).length;

@@ -1,7 +1,14 @@
 // Turns what a thread did into a workflow.
 
 import { plannedAs } from "../../agent/fold/replay.js";
-import { type Call, mayReadAnyResult, RESULT_REFERENCE, resultsRead, scriptOf } from "../../agent/run.js";
+import {
+  type Call,
+  mayReadAnyResult,
+  referringArgument,
+  resultsNamed,
+  resultsRead,
+  withLabels,
+} from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
 import type { Arguments } from "../../domain/events.js";
 import type { Tool } from "../../domain/tool.js";
@@ -52,6 +59,8 @@ export function extractWork(state: ThreadState, { tools, timezone, mask }: SaveO
     else if (!started?.readOnly) work.writes.push({ name, input });
     else if (JSON.stringify(input) !== JSON.stringify(unmasked)) work.leftOut.push(`${label} (holds a secret)`);
     else if (holdsCopiedData(call) && work.calls.length > 0) work.redone.push({ name, input });
+    // It read a file that the thread wrote. A replay does not write that again, so it would hold old data.
+    else if (resultsRead(call).some((source) => !newLabels.has(source))) work.redone.push({ name, input });
     else {
       const key = digest(JSON.stringify([name, input]));
       const position = positions.get(key) ?? work.calls.length;
@@ -87,17 +96,27 @@ function questionsToSave({ messages, runs, place }: ThreadState): AskedQuestion[
 
 /** Whether the model copied numbers from earlier results into the call. Replaying it would present old data as new. */
 function holdsCopiedData(call: Call): boolean {
-  const script = scriptOf(call);
-  return call.name === "chart" || (script !== undefined && !/\b(?:result|readFile|listFiles)\b/.test(script));
+  const referring = referringArgument(call);
+  if (referring?.form === "script") return !/\b(?:result|readFile|listFiles)\b/.test(referring.text);
+  if (referring?.form === "query") return !/\bfrom\b/i.test(referring.text) || /\bvalues\s*\(/i.test(referring.text);
+  return call.name === "chart" && !referring;
 }
 
 /**
- * Saved calls get new labels, so this updates those in a script. Returns undefined if it may read an unsaved result.
+ * Saved calls get new labels, so this updates those in a call's input. Returns undefined if it may read an unsaved
+ * result.
  */
 function renumbered(call: Call, newLabels: Map<string, string>, hasShifted: boolean): Arguments | undefined {
-  const input: Arguments = Object(call.input);
-  if (scriptOf(call) === undefined) return input;
-  if ((hasShifted && mayReadAnyResult(call)) || resultsRead(call).some((label) => !newLabels.has(label)))
-    return undefined;
-  return mapStrings(input, (text) => text.replace(RESULT_REFERENCE, (label) => newLabels.get(label) ?? label));
+  if (hasShifted && mayReadAnyResult(call)) return undefined;
+  const named = resultsNamed(call);
+  // A query may use t1 as an alias, which stays as it is.
+  const isQuery = referringArgument(call)?.form === "query";
+  const aliases = isQuery ? named.filter((label) => !resultsRead(call).includes(label)) : [];
+  const changes = new Map<string, string>();
+  for (const label of named.filter((name) => !aliases.includes(name))) {
+    const newLabel = newLabels.get(label);
+    if (!newLabel || aliases.includes(newLabel)) return undefined;
+    changes.set(label, newLabel);
+  }
+  return withLabels(call, changes);
 }
