@@ -14,12 +14,36 @@ it.each([
   ["code in a list", "- run\n  ```sh\n  ls\n  ```\n  then", "- run\n```sh\nls\n```\n  then"],
   ["an image", "![chart](https://example.com/a.png)", "[chart](https://example.com/a.png)"],
   ["a link to a file", "[notes](./notes.md)", "notes (./notes.md)"],
-  ["underscores", "__bold__ and snake_case", "**bold** and snake_case"],
+  ["underscores", "__in bold__, _italic_ and snake_case", "**in bold**, *italic* and snake_case"],
+  ["emphasis beside letters", "**B**old, **a**/**.b**. 这是**重点**内容", "**B**old, **a**/**.b**. 这是**重点**内容"],
   ["spoilers and entities", "a || b || c &amp; `d || e`", "a \\|\\| b \\|\\| c & `d || e`"],
   ["other fences", "~~~js\nx\n~~~\n\n````\n```\n````", "```js\nx\n```\n\n```\n``\u200B`\n```"],
   ["quotes", "> a\n> b\n\nafter", "> a\n> b\n\nafter"],
 ])("converts %s", (_, markdown, expected) => {
   expect(render(markdown)).toEqual([expected]);
+});
+
+it.each([
+  ["20*30*40", "20\\*30\\*40"],
+  ["2**8 or 2**16", "2\\*\\*8 or 2\\*\\*16"],
+  ["count(*), sum(*)", "count(\\*), sum(\\*)"],
+  ["logs/*/*.gz", "logs/\\*/\\*.gz"],
+  ["*.ts and *.js", "\\*.ts and \\*.js"],
+  ["pkg/__init__.py", "pkg/\\_\\_init\\_\\_.py"],
+  ["_draft_.md", "\\_draft\\_.md"],
+  ["a__b__c q3_sales_.csv", "a\\_\\_b\\_\\_c q3_sales\\_.csv"],
+  ["it`s", "it\\`s"],
+  ["5~10 or 20~30", "5\\~10 or 20\\~30"],
+  ["-# of rows", "\\-# of rows"],
+  ["#1 is -5", "#1 is -5"],
+  ["https://example.com/__a__/b", "https://example.com/__a__/b"],
+])("keeps %s literal in prose, a table, a notice, a footer and a call", (text, escaped) => {
+  expect(render(text)).toEqual([escaped]);
+  expect(render(`| a |\n|---|\n| ${text} |`)[0]).toContain(`\n${text}\n`);
+  expect(layout([{ type: "text", text }])).toEqual([escaped]);
+  expect(layout([{ type: "footer", text }])).toEqual([`-# ${escaped}`]);
+  const call = { type: "call", label: "T1", name: "f", args: "", status: "ok", detail: text } as const;
+  expect(layout([call])).toEqual([`✅ **T1** f\n> ${escaped}`]);
 });
 
 it("shows footers as small print", () => {

@@ -22,33 +22,12 @@ describe("what is handed over", () => {
       { text: "by role", author: { isAdmin: false, roles: [ONCALL_ROLE] }, inThread: false },
       {
         text: "by reply",
-        quote: "In reply to thinkthread:\n> an answer",
+        quotes: [{ kind: "reply", author: { name: "thinkthread" }, text: "an answer" }],
         place: { channel: first.place.channel, thread: first.id },
         inThread: true,
       },
       { text: "by DM", place: { channel: { workspace: "dm", isDirect: true } }, author: { isGuest: false } },
     ]);
-  });
-
-  it("quotes the message that a top-level question replies to", async () => {
-    const { chat, ask } = await setUp();
-    chat.post("ops", "monitor", "firing", { alert: "p99 is 4 s" });
-    const { quote } = await ask("ops", "ben", "@bot why?", { replyTo: "firing" });
-    expect(quote).toBe("In reply to monitor:\n> firing\n> Alert\n> Detail: p99 is 4 s");
-  });
-
-  it("says briefly which message a reply in a thread answers", async () => {
-    const { chat, adapter, ask } = await setUp();
-    const { thread, place } = await ask("ops", "ben", "@bot go");
-    await adapter.post(place, page("See https://made-up.example/x for more"));
-    chat.post(thread, "chen", `error A\n${"x".repeat(1000)}`);
-    chat.post(thread, "chen", "error B");
-    chat.post(thread, "ana", "seen before", { replyTo: "error B" });
-    const { id, quote } = await ask(thread, "ben", "@bot help with this", { replyTo: "error A" });
-    expect(quote).toBe("In reply to chen:\n> error A …");
-    const { messages } = await adapter.history(place, { before: id, limit: 1 });
-    expect(messages.at(-1)?.text).toBe("seen before\n\nIn reply to chen:\n> error B");
-    expect((await ask(thread, "ben", "why?", { replyTo: "made-up" })).quote).toMatch(/\n> See … for more$/);
   });
 
   it("marks another server's people as guests, there and in DMs", async () => {
@@ -110,8 +89,24 @@ describe("posting", () => {
     await expect(create().post(place, page("early"))).rejects.toMatchObject({ fault: "throttled" });
     chat.threadWaitSeconds = 280;
     await adapter.post(place, page("one"));
-    expect(await callsDuring(() => adapter.post(place, page("two")))).toEqual(["POST /channels/N/messages"]);
+    expect(await callsDuring(() => adapter.post(place, page("two")))).toEqual(["GET /channels/N/messages/N", "POST /channels/N/messages"]);
     expect(chat.topLevel().map(({ text }) => text)).toEqual(["one", "two"]);
+  });
+
+  it("puts nothing in the channel for a deleted question, even from a process that never heard of that", async () => {
+    const { chat, adapter, create, ask } = await setUp();
+    const { place, thread, id } = await ask("voice", "ben", "@bot hi");
+    await adapter.post(place, page("before"));
+    const next = await ask("voice", "ana", "and mine?", { replyTo: "before" });
+    expect(await adapter.exists?.(place, id)).toBe(true);
+    chat.deleteRoot(thread);
+    expect(await adapter.exists?.(place, id)).toBe(false);
+    for (const each of [adapter, create()]) {
+      await expect(each.upload(place, { name: "a.txt", data: Buffer.from("a") }, "f")).rejects.toThrow("deleted");
+      await expect(each.post(place, { ...page("after"), respondsTo: [id] })).rejects.toThrow("deleted");
+    }
+    await adapter.post(next.place, { ...page("for ana"), respondsTo: [next.id] });
+    expect(chat.everything()).toBe("before\nfor ana");
   });
 
   it("types in the channel until there is a thread, and often enough that it never lapses", async () => {

@@ -9,6 +9,7 @@ import { checkMessage, disturbances } from "./discord/rules.js";
 import {
   BOT,
   BOT_ROLE,
+  BUG_TAG,
   GUILD,
   guildOf,
   ONCALL_ROLE,
@@ -44,6 +45,8 @@ export interface FakeDiscord extends FakeChat {
   post(where: string | FakeThread, user: Someone, text: string, extra?: Extra): FakeThread;
   slash(where: string | FakeThread, user: Someone, line: string, file?: FakeFile): void;
   autocomplete(channel: string, user: Someone, line: string): Promise<string[]>;
+  /** Changes the message that returned this handle. With no `text` it is not an edit, but a pin or a link's preview. */
+  update(posted: FakeThread, text?: string, fields?: Partial<APIMessage>): void;
   privateThread(channel: string): FakeThread;
   archive(thread: FakeThread, isLocked?: boolean): void;
   /** Adds the bot to gus's server. That also happens when he first writes there. */
@@ -55,7 +58,7 @@ export interface FakeDiscord extends FakeChat {
 
 export async function startDiscord(): Promise<FakeDiscord> {
   const guilds = new Set([GUILD]);
-  const threads = new WeakMap<FakeThread, { id: string; parent: Room }>();
+  const threads = new WeakMap<FakeThread, { id: string; parent: Room; message?: APIMessage }>();
 
   const accepts = (token: string) => token === TOKEN && !chat.isRevoked;
   const url = () => server.url.replace("http", "ws");
@@ -88,7 +91,7 @@ export async function startDiscord(): Promise<FakeDiscord> {
 
   function handleFor(id: string, parent: Room, message?: APIMessage): FakeThread {
     const handle = { redeliver: () => message && world.announce(message) };
-    threads.set(handle, { id, parent });
+    threads.set(handle, { id, parent, message });
     return handle;
   }
 
@@ -106,6 +109,15 @@ export async function startDiscord(): Promise<FakeDiscord> {
   }
 
   const withMentions = (text: string) => text.replace(/@(\w+)/g, (word, name: string) => MENTIONS.get(name) ?? word);
+  function written(text: string) {
+    const content = withMentions(text);
+    return {
+      content,
+      mentions: users.filter((each) => content.includes(`<@${each.id}>`)),
+      mention_roles: [BOT_ROLE, ONCALL_ROLE].filter((role) => content.includes(`<@&${role}>`)),
+      mention_everyone: content.includes("@everyone"),
+    };
+  }
   const isBots = ({ author }: APIMessage) => author.id === BOT;
   const fromBot = (thread: FakeThread) => world.messagesIn(locate(thread).id).filter(isBots);
   const textsOf = (messages: APIMessage[]) => messages.map(({ content }) => content).filter(Boolean);
@@ -144,15 +156,11 @@ export async function startDiscord(): Promise<FakeDiscord> {
     post(where, user, text, { file, alert, at, fields, replyTo } = {}) {
       const id = world.nextId(at);
       const parent = roomFor(where, user);
-      const room = parent.type === ChannelType.GuildForum ? world.openThread(parent, id, "post") : parent;
-      const content = withMentions(text);
+      const room = parent.type === ChannelType.GuildForum ? world.openThread(parent, id, "post", { applied_tags: [BUG_TAG] }) : parent;
       const repliedTo = replyTo && world.messagesIn(room.id).findLast((each) => each.content.includes(replyTo));
       const message = world.add(room, userOf(user), {
         id,
-        content,
-        mentions: users.filter((each) => content.includes(`<@${each.id}>`)),
-        mention_roles: [BOT_ROLE, ONCALL_ROLE].filter((role) => content.includes(`<@&${role}>`)),
-        mention_everyone: content.includes("@everyone"),
+        ...written(text),
         embeds: alert ? [{ title: "Alert", fields: [{ name: "Detail", value: alert }] }] : [],
         attachments: file ? [world.attach(file)] : [],
         ...(repliedTo && { type: MessageType.Reply, referenced_message: repliedTo }),
@@ -160,9 +168,15 @@ export async function startDiscord(): Promise<FakeDiscord> {
       });
       return handleFor(room.thread_metadata || !room.guild_id ? room.id : id, room, message);
     },
+    update(posted, text, fields) {
+      const { message } = locate(posted);
+      if (!message) throw new Error("That handle has no message");
+      const edit = text !== undefined && { ...written(text), edited_timestamp: new Date().toISOString() };
+      world.announce(Object.assign(message, edit, fields), "MESSAGE_UPDATE");
+    },
     privateThread(channel) {
       const parent = world.named(channel);
-      return handleFor(world.openThread(parent, world.nextId(), "private", ChannelType.PrivateThread).id, parent);
+      return handleFor(world.openThread(parent, world.nextId(), "private", { type: ChannelType.PrivateThread }).id, parent);
     },
     archive(thread, locked = false) {
       Object.assign(roomFor(thread, "ana").thread_metadata ?? {}, { archived: true, locked });
@@ -187,6 +201,8 @@ export async function startDiscord(): Promise<FakeDiscord> {
     form: (user) => interactions.forms.get(user),
     deleteRoot(thread) {
       const { id, parent } = locate(thread);
+      const root = world.messages.get(id);
+      if (root) world.remove(root);
       world.announceDeletion(id, parent);
     },
     erase(thread, text) {

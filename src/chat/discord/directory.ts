@@ -1,5 +1,6 @@
 // Looks up people, roles and channels in the gateway's caches, and tracks which servers the bot may serve.
 import {
+  type AnyThreadChannel,
   type APIGuildMember,
   type APIUser,
   ChannelType,
@@ -12,7 +13,8 @@ import {
 import type { Sender } from "../adapter.js";
 import { hasCode } from "./api.js";
 import type { DiscordPlace } from "./places.js";
-import { type NameOf, personOf, timeOf } from "./plain-text.js";
+import { type NameOf, personOf } from "./markup.js";
+import { timeOf } from "./plain-text.js";
 
 const MEMBERSHIP_LIFETIME_MS = 60_000;
 
@@ -39,9 +41,10 @@ export class Directory {
     await next;
   }
 
-  /** The role that Discord made for the bot. It has the bot's name, so people pick it by mistake. */
-  botRoleIn(guildId?: string): string | undefined {
-    return this.#guild(guildId)?.roles.botRoleFor(this.botId)?.id;
+  /** The bot's id, and that of the role that Discord made for it. The role has its name, so people pick it by mistake. */
+  ownIdsIn(guildId?: string): string[] {
+    const role = this.#guild(guildId)?.roles.botRoleFor(this.botId);
+    return role ? [this.botId, role.id] : [this.botId];
   }
 
   namesIn(guildId?: string): NameOf {
@@ -64,6 +67,7 @@ export class Directory {
       guildId,
       type: channel?.type ?? ChannelType.GuildText,
       parentId: channel?.isThread() ? channel.parentId : null,
+      title: channel?.isThread() && channel.ownerId !== this.botId ? titleOf(channel) : undefined,
     };
   }
 
@@ -110,4 +114,9 @@ export class Directory {
     this.#memberships.set(key, { roles, until: Date.now() + MEMBERSHIP_LIFETIME_MS });
     return roles;
   }
+}
+
+function titleOf({ name, parent, appliedTags }: AnyThreadChannel): string {
+  const tags = parent?.isThreadOnly() ? parent.availableTags.filter(({ id }) => appliedTags.includes(id)) : [];
+  return tags.length > 0 ? `${name}\nTags: ${tags.map((tag) => tag.name).join(", ")}` : name;
 }

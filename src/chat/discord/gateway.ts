@@ -36,12 +36,13 @@ import {
 import { discordInviteLink } from "./check.js";
 import { Directory } from "./directory.js";
 import { interactionHandler } from "./interactions.js";
-import { messageHandler, reportDeletions } from "./messages.js";
+import { messageHandlers, reportDeletions } from "./messages.js";
 import { timeOf } from "./plain-text.js";
 import { shardingStrategy } from "./proxy.js";
 
 const HANDLED_EVENTS = [
   GatewayDispatchEvents.MessageCreate,
+  GatewayDispatchEvents.MessageUpdate,
   GatewayDispatchEvents.MessageDelete,
   GatewayDispatchEvents.MessageDeleteBulk,
   GatewayDispatchEvents.InteractionCreate,
@@ -132,8 +133,10 @@ export class Gateway {
     if (client.guilds.cache.size === 0) {
       logger.warn({ invite: discordInviteLink(client.application.id) }, "The bot is in no Discord server; invite it");
     }
+    const { created, updated } = messageHandlers(directory, this.inbox, logger, this.#closed.signal);
     return {
-      [GatewayDispatchEvents.MessageCreate]: messageHandler(directory, this.inbox, logger, this.#closed.signal),
+      [GatewayDispatchEvents.MessageCreate]: created,
+      [GatewayDispatchEvents.MessageUpdate]: updated,
       [GatewayDispatchEvents.MessageDelete]: (data: GatewayMessageDeleteDispatchData) =>
         reportDeletions(directory, this.inbox, { ...data, ids: [data.id] }),
       [GatewayDispatchEvents.MessageDeleteBulk]: (data: GatewayMessageDeleteBulkDispatchData) =>

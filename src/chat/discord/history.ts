@@ -10,7 +10,8 @@ type Range = Parameters<Adapter["history"]>[1];
 type SentMessage = Parameters<Adapter["find"]>[1];
 
 const PAGE_SIZE = 100;
-const CLOCK_SKEW_MS = 5000;
+export const CLOCK_SKEW_MS = 5000;
+const IS_NOT_THERE = [Code.UnknownMessage, Code.UnknownChannel, Code.CannotExecuteActionOnThisChannelType];
 
 /** A channel's messages, newest first. A thread that was never made has none, and neither has a forum. */
 async function* backwards(api: Api, channelId: string, before?: string): AsyncGenerator<APIMessage> {
@@ -35,23 +36,22 @@ export async function messagesSince(api: Api, channelId: string, since: number):
 
 export async function readThread(api: Api, place: Place, { after, before, limit }: Range) {
   const botId = await api.botId();
-  const isWanted = (message: APIMessage) => isChatMessage(message) && message.author.id !== botId;
+  const isOwn = (message: APIMessage) => message.author.id === botId;
   const floor = BigInt(messageIdOf(after ?? "0"));
   const messages: APIMessage[] = [];
   let starter: APIMessage | undefined;
-  let hasMore = false;
+  let others = 0;
   for await (const message of backwards(api, discordChannelOf(place), messageIdOf(before))) {
     if (BigInt(message.id) <= floor) break;
     if (message.id === place.thread) starter = message;
-    else if (isWanted(message)) {
-      hasMore = messages.length >= limit;
-      if (hasMore) break;
+    else if (isChatMessage(message)) {
+      if (!isOwn(message) && ++others > limit) break;
       messages.push(message);
     }
   }
   if (!after && isPublicThread(place) && before !== place.thread) starter ??= await starterOf(api, place);
-  if (starter && isWanted(starter)) messages.push(starter);
-  return { messages: messages.reverse(), hasMore };
+  if (starter && isChatMessage(starter)) messages.push(starter);
+  return { messages: messages.reverse(), hasMore: others > limit, isOwn };
 }
 
 /**
@@ -67,6 +67,20 @@ async function starterOf(api: Api, place: Place): Promise<APIMessage | undefined
     }
   }
   return undefined;
+}
+
+/** A message is in its thread, or in the channel above if it started the thread or the bot answers there. */
+export async function exists(api: Api, place: Place, id: string): Promise<boolean> {
+  const channelIds = [...new Set([discordChannelOf(place), place.channel.id])];
+  for (const channelId of id === place.thread ? channelIds.reverse() : channelIds) {
+    try {
+      await api.get(Routes.channelMessage(channelId, id));
+      return true;
+    } catch (error) {
+      if (!hasCode(error, ...IS_NOT_THERE)) throw error;
+    }
+  }
+  return false;
 }
 
 /**

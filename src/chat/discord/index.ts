@@ -3,15 +3,14 @@ import { messageOf } from "../../util/errors.js";
 import type { Adapter } from "../adapter.js";
 import { downloadFile } from "../download.js";
 import { Api, toChatError } from "./api.js";
+import { FILE_ORIGINS } from "./attachments.js";
 import { type DiscordOptions, Gateway } from "./gateway.js";
-import { findSent, messagesSince, readThread, repliesTo } from "./history.js";
+import { exists, findSent, messagesSince, readThread, repliesTo } from "./history.js";
 import { layout } from "./markdown.js";
 import { incomingOf, isForBot } from "./messages.js";
 import { Outbox } from "./outbox.js";
-import { discordChannelOf, threadUnder } from "./places.js";
-import { excerptFor, pastMessageOf } from "./plain-text.js";
-
-const FILE_ORIGINS = ["https://cdn.discordapp.com", "https://media.discordapp.net"];
+import { discordChannelOf, refTo, threadUnder } from "./places.js";
+import { pastMessageOf } from "./plain-text.js";
 
 const guildOf = ({ channel }: Place) => (channel.isDirect ? undefined : channel.workspace);
 
@@ -44,16 +43,17 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
     remove: (place, ref) => outbox.remove(place, ref).catch(rethrow),
     upload: (place, file, id) => outbox.upload(place, file, id).catch(rethrow),
     find: (place, sent) => findSent(api, place, sent, (id) => outbox.nonceOf(id)).catch(rethrow),
+    exists: (place, id) => exists(api, place, id).catch(rethrow),
     download: ({ url }, maxBytes) => downloadFile(url, { network, isAllowed: isFileHost, maxBytes }),
     link: async (place) => `https://discord.com/channels/${guildOf(place) ?? "@me"}/${discordChannelOf(place)}`,
 
     async history(place, range) {
-      const { messages, hasMore } = await readThread(api, place, range).catch(rethrow);
+      const { messages, hasMore, isOwn } = await readThread(api, place, range).catch(rethrow);
       const names = gateway?.directory?.namesIn(guildOf(place)) ?? (() => undefined);
-      const past = messages.map((message) => {
-        const said = pastMessageOf(message, names);
-        return { ...said, text: [said.text, excerptFor(message, names)].filter(Boolean).join("\n\n") };
-      });
+      const past = messages.map((message) => ({
+        ...pastMessageOf(message, names),
+        ...(isOwn(message) && { ownRef: refTo(place, message) }),
+      }));
       return { messages: past, hasMore };
     },
 

@@ -22,7 +22,8 @@ import type { Directory } from "./directory.js";
 import { layout } from "./markdown.js";
 import { messageBody, modalOf, rawFile } from "./payloads.js";
 import { intendedThreadOf, placeOf, threadUnder } from "./places.js";
-import { attachmentOf, readMarkup } from "./plain-text.js";
+import { attachmentOf } from "./attachments.js";
+import { readMarkup } from "./markup.js";
 
 interface Typed {
   name: string;

@@ -2,8 +2,9 @@
 
 import type { MarkedToken, Token, Tokens } from "marked";
 import type { Part } from "../../domain/content.js";
-import { codeBlock, escapeMarkdown, inlineCode, RULE } from "../markdown/escape.js";
+import { codeBlock, escapeLineStarts, escapeMarkdown, escapeStyles, inlineCode, RULE } from "../markdown/escape.js";
 import { lexMarkdown } from "../markdown/lex.js";
+import { withLiteralMarks } from "../markdown/literal.js";
 import { partsToMarkdown } from "../markdown/parts.js";
 import { splitMarkdown } from "../markdown/split.js";
 import { alignTable } from "../markdown/table.js";
@@ -48,7 +49,8 @@ function block(token: MarkedToken): string {
       return token.items.map((item, index) => listItem(item, markerOf(token, index))).join("\n");
     case "paragraph":
     case "text":
-      return inline(token.tokens ?? [token]).trimEnd();
+      // Discord starts a list or small print on lines that GitHub reads as part of a paragraph.
+      return escapeLineStarts(inline(token.tokens ?? [token]).trimEnd());
     case "def":
       // A footnote is parsed as a link definition, so dropping definitions would lose its text.
       return escapeMarkdown(token.raw.trimEnd());
@@ -76,7 +78,7 @@ function listItem(item: Tokens.ListItem, marker: string): string {
   return indented.join("\n");
 }
 
-const inline = (tokens: Token[]): string => (tokens as MarkedToken[]).map(span).join("");
+const inline = (tokens: Token[]): string => withLiteralMarks(tokens).map(span).join("");
 
 function span(token: MarkedToken): string {
   switch (token.type) {
@@ -86,7 +88,7 @@ function span(token: MarkedToken): string {
     case "em":
       return `*${inline(token.tokens)}*`;
     case "del":
-      return token.raw.startsWith("~~") ? `~~${inline(token.tokens)}~~` : `~${inline(token.tokens)}~`;
+      return `~~${inline(token.tokens)}~~`;
     case "codespan":
       return inlineCode(token.text);
     case "link":
@@ -102,7 +104,8 @@ function span(token: MarkedToken): string {
     case "html":
       return /^<br\s*\/?>$/i.test(token.raw) ? "\n" : token.raw;
     case "text":
-      return token.raw.replace(/\|\|/g, "\\|\\|").replace(ENTITY, decode);
+      // Discord would pair up marks that GitHub leaves as text.
+      return escapeStyles(token.raw).replace(ENTITY, decode);
     default:
       return token.raw;
   }
@@ -110,9 +113,10 @@ function span(token: MarkedToken): string {
 
 /** Discord allows a label only on a web address, and not a label that itself looks like an address. */
 function link(label: string, href: string): string {
-  if (!label || label === href) return href;
+  const address = escapeStyles(href);
+  if (!label || label === address) return address;
   const canMask = /^https?:\/\//.test(href) && !label.includes("://");
-  return canMask ? `[${label}](${href.replace(/ /g, "%20")})` : `${label} (${href})`;
+  return canMask ? `[${label}](${href.replace(/ /g, "%20")})` : `${label} (${address})`;
 }
 
 function decode(entity: string, decimal?: string, hex?: string, name = ""): string {

@@ -8,7 +8,9 @@ import { createOrder } from "../order.js";
 import { isRefusal } from "./api.js";
 import type { Directory } from "./directory.js";
 import { discordChannelOf, intendedThreadOf, placeOf, threadUnder } from "./places.js";
-import { excerptFor, isChatMessage, markupOf, pastMessageOf, readMarkup } from "./plain-text.js";
+import { isChatMessage, isFromBot, pastMessageOf, repliedToBy } from "./plain-text.js";
+import { EditDetector } from "./edits.js";
+import { mentionsAny, readMarkup, withoutAddress } from "./markup.js";
 
 /** A message read from history has no `member`, and we add its `guild_id` ourselves. */
 type ReceivedMessage = APIMessage & Pick<GatewayMessageCreateDispatchData, "guild_id" | "member">;
@@ -17,38 +19,39 @@ const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 15_000;
 
 export function isForBot(message: ReceivedMessage, directory: Directory): boolean {
-  if (message.author.bot || message.webhook_id || !isChatMessage(message)) return false;
+  if (isFromBot(message) || !isChatMessage(message)) return false;
   return (
     !message.guild_id ||
-    message.mentions.some(({ id }) => id === directory.botId) ||
-    message.referenced_message?.author.id === directory.botId ||
-    message.mention_roles.some((id) => id === directory.botRoleIn(message.guild_id))
+    repliedToBy(message)?.author.id === directory.botId ||
+    mentionsAny(message.content, directory.ownIdsIn(message.guild_id))
   );
 }
 
 export async function incomingOf(message: ReceivedMessage, directory: Directory): Promise<IncomingMessage> {
-  const { guild_id: guildId, referenced_message: repliedTo } = message;
+  const { guild_id: guildId } = message;
   const names = directory.namesIn(guildId);
-  const here = placeOf(await directory.lookUpPlace(message.channel_id, guildId));
-  const author = await directory.sender(message.author, guildId, message.member?.roles);
-  const ownIds = [directory.botId, directory.botRoleIn(guildId)].filter(Boolean).join("|");
-  const markup = markupOf(message).replace(new RegExp(`<@[!&]?(?:${ownIds})> ?`, "g"), "");
-  const said = { ...pastMessageOf(message, names), ...readMarkup(markup, message.mentions, names), author };
-  if (here.thread) return { ...said, quote: excerptFor(message, names), place: here, inThread: !here.channel.isDirect };
+  const ownIds = directory.ownIdsIn(guildId);
+  const { title, ...where } = await directory.lookUpPlace(message.channel_id, guildId);
+  const here = placeOf(where);
+  const content = withoutAddress(message.content, ownIds);
+  const said = {
+    ...pastMessageOf({ ...message, content }, names),
+    author: await directory.sender(message.author, guildId, message.member?.roles),
+    mentions: readMarkup(content, message.mentions, names).mentions.filter(({ id }) => !ownIds.includes(id)),
+  };
+  if (title) said.quotes = [{ kind: "title", text: title, attachments: [] }, ...(said.quotes ?? [])];
+  if (here.thread) return { ...said, place: here, inThread: !here.channel.isDirect };
 
   // If the bot could not use a thread and answered in the channel, a reply to it continues that conversation.
+  const repliedTo = repliedToBy(message);
   const continued = repliedTo?.author.id === directory.botId ? intendedThreadOf(repliedTo) : undefined;
   const place = threadUnder(here.channel, continued ?? message.id, said.text || (said.attachments[0]?.name ?? ""));
-  if (continued || !repliedTo) return { ...said, place, inThread: Boolean(continued) };
-
-  // The message replied to is outside the new thread and so not in its history. It is quoted in full instead.
-  const quoted = pastMessageOf(repliedTo, names);
-  const quote = `In reply to ${quoted.author.name}:\n${quoted.text.replace(/^/gm, "> ")}`.trim();
-  return { ...said, quote, attachments: [...said.attachments, ...quoted.attachments], place, inThread: false };
+  return { ...said, place, inThread: Boolean(continued) };
 }
 
 /** Discord never sends a message twice, so each is tried until it is stored or `closed` aborts. */
-export function messageHandler(directory: Directory, inbox: Inbox, logger: Logger, closed: AbortSignal) {
+export function messageHandlers(directory: Directory, inbox: Inbox, logger: Logger, closed: AbortSignal) {
+  const edits = new EditDetector();
   const inOrder = createOrder();
 
   const withRetries = <Result>(id: string, attempt: () => Promise<Result>) =>
@@ -63,14 +66,30 @@ export function messageHandler(directory: Directory, inbox: Inbox, logger: Logge
       },
     });
 
-  return async (message: ReceivedMessage): Promise<void> => {
-    if (!isForBot(message, directory)) return;
-    const { id, channel_id: channelId } = message;
-    // A look-up for one message must not let the next in its channel overtake it.
-    const incoming = await inOrder(`read ${channelId}`, () => withRetries(id, () => incomingOf(message, directory)));
-    inbox.preview(incoming);
-    // Storing is ordered too, so that a "stop" cannot overtake a question that is waiting to be retried.
-    await inOrder(`store ${discordChannelOf(incoming.place)}`, () => withRetries(id, () => inbox.message(incoming)));
+  // A look-up for one message must not let the next in its channel overtake it.
+  const read = (message: ReceivedMessage) =>
+    inOrder(`read ${message.channel_id}`, () => withRetries(message.id, () => incomingOf(message, directory)));
+  // Storing is ordered too, so that a "stop" cannot overtake a question that is waiting to be retried.
+  const store = ({ id, place }: IncomingMessage, attempt: () => Promise<void>) =>
+    inOrder(`store ${discordChannelOf(place)}`, () => withRetries(id, attempt));
+
+  return {
+    async created(message: ReceivedMessage): Promise<void> {
+      if (!isForBot(message, directory)) return;
+      edits.remember(message);
+      const incoming = await read(message);
+      inbox.preview(incoming);
+      await store(incoming, () => inbox.message(incoming));
+    },
+
+    async updated(message: ReceivedMessage): Promise<void> {
+      // An update that only adds a link's preview may come without its author.
+      if (!message.author || !isForBot(message, directory)) return;
+      const editedAt = edits.timeOfEdit(message);
+      if (editedAt === undefined) return;
+      const incoming = await read(message);
+      await store(incoming, async () => inbox.edited?.({ ...incoming, editedAt }, {}));
+    },
   };
 }
 

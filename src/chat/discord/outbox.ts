@@ -7,6 +7,7 @@ import type { Rate } from "../../store/buckets.js";
 import type { Logger } from "../../util/logger.js";
 import { type ActivityTiming, ChatError, type Operation, type Page } from "../adapter.js";
 import { type Api, GLOBAL_RATE, hasCode, isRefusal, toChatError } from "./api.js";
+import { exists } from "./history.js";
 import { messageBody, rawFile, withPings } from "./payloads.js";
 import { channelIdOf, discordChannelOf, isPublicThread, messageIdOf, refTo, threadName } from "./places.js";
 
@@ -37,6 +38,8 @@ export class Outbox {
   readonly #unusableUntil = new LimitedCollection<string, number>(REMEMBERED);
   readonly #nonces = new LimitedCollection<string, string>(REMEMBERED);
   readonly #repliedTo = new LimitedCollection<string, "live" | "lasting">(REMEMBERED);
+  /** What each thread's latest page responded to. An upload does not say, and belongs to the page before it. */
+  readonly #questions = new LimitedCollection<string, string[]>(REMEMBERED);
 
   constructor(
     private readonly api: Api,
@@ -54,6 +57,7 @@ export class Outbox {
   /** A message has no metadata, so it records what it responds to by being a reply, which pings nobody. */
   async post(place: Place, { id, text, buttons, pings, isLive, respondsTo = [] }: Page): Promise<string> {
     const body = { ...messageBody(text, buttons), ...withPings(text, pings), nonce: id, enforce_nonce: true as const };
+    if (respondsTo.length > 0) this.#questions.set(discordChannelOf(place), respondsTo);
     const asked = respondsTo.filter((each) => each !== place.thread);
     // One reply to each is enough, but a live page may be removed, so a lasting one replies again.
     const target =
@@ -153,17 +157,33 @@ export class Outbox {
     try {
       await this.api.post(Routes.threads(place.channel.id, discordChannelOf(place)), { body });
     } catch (error) {
+      // A thread outlives the message that it hangs under, so it may be there all the same.
+      if (hasCode(error, Code.UnknownMessage)) return;
       if (!hasCode(error, Code.ThreadAlreadyCreatedForMessage)) throw error;
     }
     this.#existingThreads.set(discordChannelOf(place), true);
   }
 
-  #asReply(place: Place, draft: DiscordMessage): Promise<APIMessage> {
+  async #asReply(place: Place, draft: DiscordMessage): Promise<APIMessage> {
+    if (await this.#isQuestionDeleted(place)) throw new ChatError("gone", "The question has been deleted.");
     const body = {
       ...draft.body,
       message_reference: { message_id: discordChannelOf(place), fail_if_not_exists: false },
     };
     return this.api.post(Routes.channelMessages(place.channel.id), { ...draft, body });
+  }
+
+  /** Discord is asked each time, since the bot may have been down when the question was deleted. */
+  async #isQuestionDeleted(place: Place): Promise<boolean> {
+    const thread = discordChannelOf(place);
+    const questions = this.#questions.get(thread) ?? (place.hint ? [thread] : []);
+    try {
+      for (const id of questions) if (await exists(this.api, place, id)) return false;
+      return questions.length > 0;
+    } catch (error) {
+      if (isRefusal(error)) return false;
+      throw error;
+    }
   }
 
   async #change(place: Place, ref: string, act: (route: `/${string}`) => Promise<unknown>): Promise<void> {

@@ -11,6 +11,8 @@ export interface DiscordPlace {
   type: ChannelType;
   guildId?: string;
   parentId?: string | null;
+  /** The name and tags of a thread that someone else made. */
+  title?: string;
 }
 
 export function placeOf({ id, type, guildId, parentId }: DiscordPlace): Place {

@@ -1,107 +1,143 @@
-// Discord's messages as plain text.
+// Discord's messages as plain text and files, with what their author did not write set apart as quotes.
 import {
   type APIAttachment,
   type APIEmbed,
   type APIMessage,
-  type APIUser,
+  type APIMessageSnapshot,
+  type APIPoll,
+  type APIUnfurledMediaItem,
+  EmbedType,
   MessageType,
   SnowflakeUtil,
 } from "discord.js";
-import type { AttachmentRef, Person } from "../../domain/identity.js";
-import { head } from "../../util/text.js";
+import type { AttachmentRef, Quote } from "../../domain/identity.js";
+import { plural } from "../../util/text.js";
 import type { PastMessage } from "../adapter.js";
+import { attachmentOf, fileOf, pictureOf } from "./attachments.js";
+import { type NameOf, personOf, readMarkup } from "./markup.js";
 
-/** The name of a role or a channel, where it is known. */
-export type NameOf = (id: string) => string | undefined;
+/** What a message has in common with a forwarded copy of one. */
+type Body = APIMessageSnapshot["message"] & Pick<APIMessage, "poll">;
+type Content = Pick<Quote, "text" | "attachments">;
 
-const MENTION = /<(@[!&]?|#)(\d+)>/g;
 const CHAT_MESSAGE_TYPES = [
   MessageType.Default,
   MessageType.Reply,
   MessageType.ChatInputCommand,
   MessageType.ContextMenuCommand,
 ];
-const COMPONENT_TEXT = new Set(["content", "label", "description"]);
 
 /** False for notices such as a pin or a renamed thread. */
 export const isChatMessage = (message: APIMessage) => CHAT_MESSAGE_TYPES.includes(message.type);
 
+export const isFromBot = (message: APIMessage) => Boolean(message.author.bot || message.webhook_id);
+
+export const repliedToBy = (message: APIMessage) =>
+  (message.type === MessageType.Reply && message.referenced_message) || undefined;
+
 export const timeOf = (id: string) => SnowflakeUtil.timestampFrom(id);
 
-/** Nicknames are left out because history does not carry them, and a person should keep one name. */
-export const personOf = (user: APIUser): Person => ({ id: user.id, name: user.global_name ?? user.username });
-
-export const attachmentOf = ({ filename, content_type, size, url }: APIAttachment): AttachmentRef => ({
-  name: filename,
-  mediaType: content_type?.split(";")[0] ?? "application/octet-stream",
-  size,
-  url,
-});
-
-/** Turns markup into names, and lists the people and roles that it mentions. */
-export function readMarkup(markup: string, users: APIUser[], nameOf: NameOf): { text: string; mentions: Person[] } {
-  const mentions = new Map<string, Person>();
-  const text = markup
-    .replace(/<a?(:\w+:)\d+>|<(\/[\w -]{1,100}):\d+>/g, "$1$2")
-    .replace(/<t:(\d{1,11})(?::\w)?>/g, (_, seconds: string) => new Date(Number(seconds) * 1000).toISOString())
-    .replace(MENTION, (_, kind: string, id: string) => {
-      const user = users.find((candidate) => candidate.id === id);
-      const name = user ? personOf(user).name : (nameOf(id) ?? id);
-      if (kind === "#") return `#${name}`;
-      mentions.set(id, { id, name });
-      return `@${name}`;
-    });
-  return { text: text.trim(), mentions: [...mentions.values()] };
-}
-
-/** All the words of a message, with their markup: content, embeds, components, a poll and anything forwarded. */
-export function markupOf(message: APIMessage): string {
-  const { poll } = message;
-  const lines = bodiesOf(message).flatMap(({ content, embeds, components }) => [
-    content,
-    // A link's preview is not something that its author wrote.
-    ...embeds.filter(({ type = "rich" }) => type === "rich").flatMap(embedLines),
-    ...componentLines(components),
-  ]);
-  const pollLines = poll ? [poll.question.text, ...poll.answers.map((answer) => answer.poll_media.text)] : [];
-  return [...lines, ...pollLines].filter(Boolean).join("\n");
-}
-
 export function pastMessageOf(message: APIMessage, nameOf: NameOf): PastMessage {
+  const { own, quotes } = readMessage(message, nameOf);
+  const repliedTo = repliedToBy(message);
+  if (repliedTo) {
+    const whole = flatten(readMessage(repliedTo, nameOf));
+    quotes.unshift({ kind: "reply", id: repliedTo.id, author: personOf(repliedTo.author), ...whole });
+  }
   return {
     id: message.id,
     author: personOf(message.author),
-    isBot: Boolean(message.author.bot || message.webhook_id),
-    text: readMarkup(markupOf(message), message.mentions, nameOf).text,
+    isBot: isFromBot(message),
+    ...own,
     at: timeOf(message.id),
-    attachments: bodiesOf(message).flatMap(({ attachments }) => attachments.map(attachmentOf)),
+    ...(quotes.length > 0 && { quotes }),
+    ...(message.edited_timestamp && { editedAt: Date.parse(message.edited_timestamp) }),
   };
 }
 
-const bodiesOf = (message: APIMessage) => [message, ...(message.message_snapshots ?? []).map((each) => each.message)];
-
-function embedLines({ author, title, url, description, fields = [], footer }: APIEmbed) {
-  return [author?.name, title, url, description, ...fields.map(({ name, value }) => `${name}: ${value}`), footer?.text];
+function readMessage(message: APIMessage, nameOf: NameOf) {
+  const { own, quotes } = readBody(message, isFromBot(message), nameOf);
+  // Discord does not say who wrote a forwarded message.
+  const forwards = (message.message_snapshots ?? []).map(
+    (snapshot): Quote => ({ kind: "forward", ...flatten(readBody(snapshot.message, true, nameOf)) }),
+  );
+  return { own, quotes: [...forwards, ...quotes] };
 }
 
-function componentLines(node: unknown): string[] {
+/** Only a bot can write an embed. On a person's message, each is the preview of a link. */
+function readBody(body: Body, canEmbed: boolean, nameOf: NameOf): { own: Content; quotes: Quote[] } {
+  const { content, embeds = [], attachments = [], sticker_items: stickers = [], mentions = [] } = body;
+  const read = ({ text, attachments }: Content) => ({ text: readMarkup(text, mentions, nameOf).text, attachments });
+  const isWritten = ({ type = EmbedType.Rich }: APIEmbed) => canEmbed && type === EmbedType.Rich;
+  const own = join([
+    contentOf([content, ...pollLines(body.poll)], attachments.map(attachmentOf)),
+    ...embeds.filter(isWritten).map(readEmbed),
+    ...readComponents(body.components),
+  ]);
+  const previews = [
+    ...embeds.filter((embed) => !isWritten(embed)).map(readEmbed),
+    contentOf([...stickers.map(({ name }) => `Sticker: ${name}`), ...attachments.map(captionOf)]),
+  ].filter(({ text, attachments }) => text || attachments.length > 0);
+  return { own: read(own), quotes: previews.map((preview) => ({ kind: "preview", ...read(preview) })) };
+}
+
+/** Quotes do not nest, so those of a quoted message become part of its text. */
+function flatten({ own, quotes }: { own: Content; quotes: Quote[] }): Content {
+  const labelled = (quote: Quote) =>
+    contentOf([quote.kind === "forward" ? "Forwarded:" : undefined, quote.text], quote.attachments);
+  return join([own, ...quotes.map(labelled)]);
+}
+
+function contentOf(lines: (string | null | undefined)[], attachments: AttachmentRef[] = []): Content {
+  return { text: lines.filter(Boolean).join("\n"), attachments };
+}
+
+/** An embed or a component may show a file that is also attached. */
+function join(pieces: Content[]): Content {
+  const pathOf = ({ url }: AttachmentRef) => url.replace(/^\w+:\/\/[^/]+|\?.*/g, "");
+  const files = pieces.flatMap(({ attachments }) => attachments);
+  return contentOf(
+    pieces.map(({ text }) => text),
+    files.filter((file, index) => files.findIndex((other) => pathOf(other) === pathOf(file)) === index),
+  );
+}
+
+const withAddress = (label?: string, url?: string) => (label && url ? `${label} (${url})` : (label ?? url));
+
+function readEmbed({ type, provider, author, title, url, description, fields = [], footer, ...rest }: APIEmbed) {
+  const lines = [provider?.name, withAddress(author?.name, author?.url), title, url, description];
+  const details = fields.map(({ name, value }) => `${name}: ${value}`);
+  // A thumbnail is a logo or an avatar, unless the link was to a picture.
+  const picture = rest.image ?? (type === EmbedType.Image ? rest.thumbnail : undefined);
+  return contentOf([...lines, ...details, footer?.text, rest.timestamp], picture?.url ? [pictureOf(picture)] : []);
+}
+
+/** The fields that people see, on any kind of component. */
+interface Shown extends Partial<Record<"content" | "label" | "url" | "description" | "placeholder" | "name", string>> {
+  media?: APIUnfurledMediaItem;
+  file?: APIUnfurledMediaItem;
+  size?: number;
+}
+
+function readComponents(node: unknown): Content[] {
   if (!node || typeof node !== "object") return [];
-  return Object.entries(node).flatMap(([key, child]) => {
-    if (typeof child !== "string") return componentLines(child);
-    return COMPONENT_TEXT.has(key) ? [child] : [];
-  });
+  const { media, file, ...rest } = node as Shown;
+  const { content, label, url, placeholder, description, name, size } = rest;
+  const files = [...(media ? [pictureOf(media)] : []), ...(file ? [fileOf(file, name, size)] : [])];
+  const shown = contentOf([content, withAddress(label, url), placeholder, description], files);
+  return [shown, ...Object.values(rest).flatMap(readComponents)];
 }
 
-const EXCERPT_CHARS = 200;
+function pollLines(poll?: APIPoll): string[] {
+  if (!poll) return [];
+  const answers = poll.answers.map(({ answer_id, poll_media: { text, emoji } }) => {
+    const votes = poll.results?.answer_counts.find(({ id }) => id === answer_id)?.count ?? 0;
+    return `- ${text ?? emoji?.name}${poll.results ? ` (${plural(votes, "vote")})` : ""}`;
+  });
+  return [`Poll: ${poll.question.text}`, ...answers];
+}
 
-/** Says which message a reply answers. The thread already holds the whole of that message, so its start is enough. */
-export function excerptFor({ referenced_message: repliedTo }: APIMessage, names: NameOf): string | undefined {
-  if (!repliedTo) return undefined;
-  const { author, isBot, text: said, attachments } = pastMessageOf(repliedTo, names);
-  const whole = said || attachments.map(({ name }) => name).join(", ");
-  // The last word is dropped, because secrets are masked later and half of one would not be recognised.
-  const start = whole.length > EXCERPT_CHARS ? `${head(whole, EXCERPT_CHARS).replace(/[!-~]+$/, "")}…` : whole;
-  // A URL that a person gave needs no approval, so URLs are removed from the bot's own words before they are quoted.
-  const words = start.split(/\s+/).map((word) => (isBot && /\/|\.\p{L}/u.test(word) ? "…" : word));
-  return `In reply to ${author.name}:\n> ${words.join(" ")}`.trim();
+function captionOf({ filename, description, waveform, duration_secs: seconds = 0 }: APIAttachment) {
+  if (waveform) return `Voice message of ${Math.round(seconds)} s. Discord gives no transcript.`;
+  return description && `${filename}: ${description}`;
 }

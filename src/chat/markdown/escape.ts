@@ -7,17 +7,21 @@ export const RULE = "─".repeat(16);
 /** Both dialects link a bare URL as it stands, so a backslash would become part of the address. */
 const BARE_URL = /(?<![\p{L}\p{N}])https?:\/\/[A-Za-z\d][^\s<>`*|\\[\]]*(?<![_~])/u;
 
-/** Each matches one character, only where it could be read as markup. */
-const MARKUP = [
+// Each rule matches one character, only where it could be read as markup.
+const STYLE_MARKS = [
   /`/,
   /\\(?![A-Za-z\d ])/,
   /\*(?:(?! )|(?<! \*)|(?<=^[ \t]*\*))/, // all but a lone star between words
   /(?<![\p{L}\p{N}])_|_(?![A-Za-z\d])/u, // all but snake_case
   /(?<=\S)~|~(?=~)/, // a tilde that cannot close strikes nothing out
   /\|(?=\|)|(?<=\|)\|/, // Discord's spoilers
+];
+const LINK_MARKS = [
   /(?<=\])[(:]/, // links and their definitions
   /<(?=[A-Za-z/!?#]|[^\s<>]*[@>])/, // HTML, autolinks and mentions
   /&(?=#?\w+;)/,
+];
+const LINE_MARKS = [
   /[>](?<=^[ \t]*>)/,
   /#(?<=^[ \t]*#)(?=#{0,5}(?:\s|$))/,
   /[-+](?<=^[ \t]*[-+])(?=#?(?:\s|$))/, // bullets, and Discord's small print
@@ -25,16 +29,23 @@ const MARKUP = [
   /[.)](?<=^[ \t]*\d{1,9}[.)])(?=\s|$)/,
 ];
 
-const URL_OR_MARKUP = new RegExp(`(${BARE_URL.source})|${MARKUP.map((rule) => rule.source).join("|")}`, "gmu");
+function escaperOf(rules: RegExp[]) {
+  const urlOrMark = new RegExp(`(${BARE_URL.source})|${rules.map((rule) => rule.source).join("|")}`, "gmu");
+  return (text: string) => text.replace(urlOrMark, (match, url?: string) => url ?? `\\${match}`);
+}
+
+/** Escapes what would start bold, italics, code or a spoiler. */
+export const escapeStyles = escaperOf(STYLE_MARKS);
+/** Escapes what would make a line a heading, a quote, a list item or small print. */
+export const escapeLineStarts = escaperOf(LINE_MARKS);
+const escapeAll = escaperOf([...STYLE_MARKS, ...LINK_MARKS, ...LINE_MARKS]);
 
 /** No backslash stops a deep indent from starting a code block, but no-break spaces do. */
 const CODE_INDENT = /(?<=^\n?|\n[ \t\r]{0,80}\n)(?: {4}| {0,3}\t)/g;
 
 /** Makes text show as written, with as few backslashes as that takes. */
 export function escapeMarkdown(text: string): string {
-  return text
-    .replace(URL_OR_MARKUP, (match, url?: string) => url ?? `\\${match}`)
-    .replace(CODE_INDENT, "\u00A0".repeat(4));
+  return escapeAll(text).replace(CODE_INDENT, "\u00A0".repeat(4));
 }
 
 /** Discord has no delimiter longer than two backticks, so runs of them in the text are split by zero-width spaces. */

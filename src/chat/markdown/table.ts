@@ -1,7 +1,8 @@
 // Measures and aligns text for a monospace font.
 import { createRequire } from "node:module";
-import type { MarkedToken, Token, Tokens } from "marked";
+import type { Token, Tokens } from "marked";
 import { head } from "../../util/text.js";
+import { withLiteralMarks } from "./literal.js";
 
 /** One long cell overflows its column rather than pad every other row to match. */
 const WIDEST_COLUMN = 60;
@@ -31,7 +32,7 @@ function pad(text: string, width: number, align: Tokens.TableCell["align"] | und
 }
 
 function plainText(tokens: Token[]): string {
-  return (tokens as MarkedToken[])
+  return withLiteralMarks(tokens)
     .map((token) => {
       if (token.type === "html" && /^<br\s*\/?>$/i.test(token.text)) return " ";
       const text =

@@ -93,6 +93,7 @@ export function channelRoutes(world: World, show: Show): Route[] {
       ...(isReply && {
         type: MessageType.Reply,
         message_reference: { channel_id: target.id, message_id: repliedTo.id },
+        referenced_message: repliedTo,
       }),
     });
     if (body.nonce) byNonce.set(body.nonce, created);
@@ -101,7 +102,7 @@ export function channelRoutes(world: World, show: Show): Route[] {
 
   function openThread(parent: Room, id: string, name: string): Room {
     demand(name.trim() && name.length <= 100, "a thread's name must be 1 to 100 characters");
-    return world.openThread(parent, id, name);
+    return world.openThread(parent, id, name, { owner_id: BOT });
   }
 
   return [

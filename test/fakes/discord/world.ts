@@ -9,6 +9,8 @@ export const GUILD = "900000000000000002";
 export const OTHER_GUILD = "900000000000000004";
 /** chen holds it. */
 export const ONCALL_ROLE = "900000000000000005";
+/** Every post that a person makes in the forum has it. */
+export const BUG_TAG = "900000000000000006";
 
 const EPOCH = 1420070400000n;
 const PEOPLE: Someone[] = ["ana", "ben", "chen", "gus", "monitor"];
@@ -38,6 +40,9 @@ export interface Room {
   type: ChannelType;
   guild_id?: string;
   parent_id?: string;
+  owner_id?: string;
+  available_tags?: { id: string; name: string }[];
+  applied_tags?: string[];
   last_message_id?: string;
   thread_metadata?: { archived: boolean; locked: boolean; auto_archive_duration: number; archive_timestamp: string };
 }
@@ -63,6 +68,7 @@ export class World {
     for (const name of TEXT_CHANNELS) add(name, ChannelType.GuildText, GUILD);
     for (const name of PEOPLE) add(`dm:${name}`, ChannelType.DM);
     add("forum", ChannelType.GuildForum, GUILD);
+    this.named("forum").available_tags = [{ id: BUG_TAG, name: "bug" }];
     add("voice", ChannelType.GuildVoice, GUILD);
     add("lobby", ChannelType.GuildText, OTHER_GUILD);
   }
@@ -82,10 +88,11 @@ export class World {
     return this.#byRoom.get(roomId) ?? [];
   }
 
-  openThread(parent: Room, id: string, name: string, type = ChannelType.PublicThread): Room {
+  openThread(parent: Room, id: string, name: string, more: Partial<Room> = {}): Room {
     const archive_timestamp = new Date().toISOString();
     const thread_metadata = { archived: false, locked: false, auto_archive_duration: 1440, archive_timestamp };
-    const thread = { id, name, type, guild_id: parent.guild_id, parent_id: parent.id, thread_metadata };
+    const where = { guild_id: parent.guild_id, parent_id: parent.id };
+    const thread = { id, name, type: ChannelType.PublicThread, ...where, thread_metadata, ...more };
     this.rooms.set(id, thread);
     this.dispatch("THREAD_CREATE", { ...thread, newly_created: true });
     return thread;
@@ -132,10 +139,10 @@ export class World {
   }
 
   /** Only the gateway's copy of a message has its server and member. */
-  announce(message: APIMessage): void {
+  announce(message: APIMessage, event = "MESSAGE_CREATE"): void {
     const { guild_id, type } = this.rooms.get(message.channel_id) ?? {};
     const inGuild = guild_id && { guild_id, member: memberOf(message.author) };
-    this.dispatch("MESSAGE_CREATE", { ...message, ...inGuild, channel_type: type });
+    this.dispatch(event, { ...message, ...inGuild, channel_type: type });
   }
 
   announceDeletion(id: string, { id: channel_id, guild_id }: Room): void {
