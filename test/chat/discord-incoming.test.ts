@@ -37,8 +37,16 @@ it.each([
   [
     "a forward",
     "ben",
-    { message_snapshots: [{ message: { content: "wipe it", embeds: [{ title: "Why" }], attachments: [file("a.log")] } }] },
-    { text: "", attachments: [], quotes: [{ kind: "forward", text: "wipe it\nWhy", attachments: [{ name: "a.log" }] }] },
+    {
+      message_snapshots: [
+        { message: { content: "wipe it", embeds: [{ title: "Why" }], attachments: [file("a.log")] } },
+      ],
+    },
+    {
+      text: "",
+      attachments: [],
+      quotes: [{ kind: "forward", text: "wipe it\nWhy", attachments: [{ name: "a.log" }] }],
+    },
   ],
   [
     "a link's preview",
@@ -82,7 +90,11 @@ it.each([
   [
     "a sticker and a voice message",
     "ben",
-    { content: "stop", sticker_items: [{ name: "Wave" }], attachments: [file("v.ogg", { waveform: "AA", duration_secs: 4.2 })] },
+    {
+      content: "stop",
+      sticker_items: [{ name: "Wave" }],
+      attachments: [file("v.ogg", { waveform: "AA", duration_secs: 4.2 })],
+    },
     { text: "stop", quotes: [{ text: "Sticker: Wave\nVoice message of 4 s. Discord gives no transcript." }] },
   ],
   [
@@ -104,7 +116,12 @@ it("quotes replies and titles, and gives the bot's own posts in history", async 
   const first = await ask("ops", "ben", "@bot why?", { replyTo: "firing" });
   expect(first).toMatchObject({ text: "why?", attachments: [] });
   expect(first.quotes).toMatchObject([
-    { kind: "reply", author: { name: "monitor" }, text: "firing\nAlert\nDetail: p99 is 4 s", attachments: [{ name: "a.log" }] },
+    {
+      kind: "reply",
+      author: { name: "monitor" },
+      text: "firing\nAlert\nDetail: p99 is 4 s",
+      attachments: [{ name: "a.log" }],
+    },
   ]);
 
   const ref = await adapter.post(first.place, page("an answer"));

@@ -6,6 +6,7 @@ const render = (text: string) => layout([{ type: "markdown", text }]);
 
 it.each([
   ["a table", "| a | b |\n|---|---|\n| 1 | 22 |\n\nafter", "```\na | b\n--+---\n1 | 22\n```\n\nafter"],
+  ["ranges in a table", "| a |\n|---|\n| 1~2, 3~4 |", "```\na\n--------\n1~2, 3~4\n```"],
   ["deep headings", "### Kept\n#### Bold\ntext", "### Kept\n**Bold**\ntext"],
   ["a rule", "a\n\n---\n\nb", `a\n\n${"─".repeat(16)}\n\nb`],
   ["tasks", "- [x] done\n- [ ] open", "- ☑ done\n- ☐ open"],
@@ -33,13 +34,13 @@ it.each([
   ["_draft_.md", "\\_draft\\_.md"],
   ["a__b__c q3_sales_.csv", "a\\_\\_b\\_\\_c q3_sales\\_.csv"],
   ["it`s", "it\\`s"],
-  ["5~10 or 20~30", "5\\~10 or 20\\~30"],
+  ["a||b||c", "a\\|\\|b\\|\\|c"],
   ["-# of rows", "\\-# of rows"],
   ["#1 is -5", "#1 is -5"],
   ["https://example.com/__a__/b", "https://example.com/__a__/b"],
 ])("keeps %s literal in prose, a table, a notice, a footer and a call", (text, escaped) => {
   expect(render(text)).toEqual([escaped]);
-  expect(render(`| a |\n|---|\n| ${text} |`)[0]).toContain(`\n${text}\n`);
+  expect(render(`| a |\n|---|\n| ${text.replaceAll("|", "\\|")} |`)[0]).toContain(`\n${text}\n`);
   expect(layout([{ type: "text", text }])).toEqual([escaped]);
   expect(layout([{ type: "footer", text }])).toEqual([`-# ${escaped}`]);
   const call = { type: "call", label: "T1", name: "f", args: "", status: "ok", detail: text } as const;

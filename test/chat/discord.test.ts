@@ -89,7 +89,10 @@ describe("posting", () => {
     await expect(create().post(place, page("early"))).rejects.toMatchObject({ fault: "throttled" });
     chat.threadWaitSeconds = 280;
     await adapter.post(place, page("one"));
-    expect(await callsDuring(() => adapter.post(place, page("two")))).toEqual(["GET /channels/N/messages/N", "POST /channels/N/messages"]);
+    expect(await callsDuring(() => adapter.post(place, page("two")))).toEqual([
+      "GET /channels/N/messages/N",
+      "POST /channels/N/messages",
+    ]);
     expect(chat.topLevel().map(({ text }) => text)).toEqual(["one", "two"]);
   });
 
@@ -190,11 +193,11 @@ describe("reading", () => {
     for (let index = 0; index < 120; index++) chat.post(thread, "ben", `note ${index}`);
     chat.post(thread, "monitor", "", { fields: { components: [{ type: ComponentType.TextDisplay, content: "V2" }] } });
     const { place, id } = await ask(thread, "ben", "@bot why?");
-    const read = (limit: number, after?: string) => create().history(place, { after, before: id, limit });
+    const read = (limit: number) => create().history(place, { before: id, limit });
     const [all, newest] = [await read(500), await read(2)];
     expect([all.messages.length, all.hasMore, newest.hasMore]).toEqual([122, false, true]);
     expect(newest.messages.map(({ text }) => text)).toEqual(["Alert\nDetail: disk full", "note 119", "V2"]);
-    expect((await read(500, newest.messages[1]?.id)).messages).toMatchObject([{ text: "V2", isBot: true }]);
+    expect(newest.messages.at(-1)).toMatchObject({ isBot: true });
   });
 
   it("downloads from the file host alone", async () => {

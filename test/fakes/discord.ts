@@ -156,7 +156,10 @@ export async function startDiscord(): Promise<FakeDiscord> {
     post(where, user, text, { file, alert, at, fields, replyTo } = {}) {
       const id = world.nextId(at);
       const parent = roomFor(where, user);
-      const room = parent.type === ChannelType.GuildForum ? world.openThread(parent, id, "post", { applied_tags: [BUG_TAG] }) : parent;
+      const room =
+        parent.type === ChannelType.GuildForum
+          ? world.openThread(parent, id, "post", { applied_tags: [BUG_TAG] })
+          : parent;
       const repliedTo = replyTo && world.messagesIn(room.id).findLast((each) => each.content.includes(replyTo));
       const message = world.add(room, userOf(user), {
         id,
@@ -176,7 +179,10 @@ export async function startDiscord(): Promise<FakeDiscord> {
     },
     privateThread(channel) {
       const parent = world.named(channel);
-      return handleFor(world.openThread(parent, world.nextId(), "private", { type: ChannelType.PrivateThread }).id, parent);
+      return handleFor(
+        world.openThread(parent, world.nextId(), "private", { type: ChannelType.PrivateThread }).id,
+        parent,
+      );
     },
     archive(thread, locked = false) {
       Object.assign(roomFor(thread, "ana").thread_metadata ?? {}, { archived: true, locked });

@@ -12,8 +12,8 @@ import {
 } from "discord.js";
 import type { Sender } from "../adapter.js";
 import { hasCode } from "./api.js";
-import type { DiscordPlace } from "./places.js";
 import { type NameOf, personOf } from "./markup.js";
+import type { DiscordPlace } from "./places.js";
 import { timeOf } from "./plain-text.js";
 
 const MEMBERSHIP_LIFETIME_MS = 60_000;

@@ -34,22 +34,20 @@ export async function messagesSince(api: Api, channelId: string, since: number):
   return messages.reverse();
 }
 
-export async function readThread(api: Api, place: Place, { after, before, limit }: Range) {
+export async function readThread(api: Api, place: Place, { before, limit }: Range) {
   const botId = await api.botId();
   const isOwn = (message: APIMessage) => message.author.id === botId;
-  const floor = BigInt(messageIdOf(after ?? "0"));
   const messages: APIMessage[] = [];
   let starter: APIMessage | undefined;
   let others = 0;
   for await (const message of backwards(api, discordChannelOf(place), messageIdOf(before))) {
-    if (BigInt(message.id) <= floor) break;
     if (message.id === place.thread) starter = message;
     else if (isChatMessage(message)) {
       if (!isOwn(message) && ++others > limit) break;
       messages.push(message);
     }
   }
-  if (!after && isPublicThread(place) && before !== place.thread) starter ??= await starterOf(api, place);
+  if (isPublicThread(place) && before !== place.thread) starter ??= await starterOf(api, place);
   if (starter && isChatMessage(starter)) messages.push(starter);
   return { messages: messages.reverse(), hasMore: others > limit, isOwn };
 }

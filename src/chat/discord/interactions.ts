@@ -18,12 +18,12 @@ import { messageOf } from "../../util/errors.js";
 import type { Logger } from "../../util/logger.js";
 import type { Click, Form, Inbox, IncomingCommand, Response } from "../adapter.js";
 import { toChatError } from "./api.js";
+import { attachmentOf } from "./attachments.js";
 import type { Directory } from "./directory.js";
 import { layout } from "./markdown.js";
+import { readMarkup } from "./markup.js";
 import { messageBody, modalOf, rawFile } from "./payloads.js";
 import { intendedThreadOf, placeOf, threadUnder } from "./places.js";
-import { attachmentOf } from "./attachments.js";
-import { readMarkup } from "./markup.js";
 
 interface Typed {
   name: string;

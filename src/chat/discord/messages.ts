@@ -7,10 +7,10 @@ import type { Inbox, IncomingMessage } from "../adapter.js";
 import { createOrder } from "../order.js";
 import { isRefusal } from "./api.js";
 import type { Directory } from "./directory.js";
-import { discordChannelOf, intendedThreadOf, placeOf, threadUnder } from "./places.js";
-import { isChatMessage, isFromBot, pastMessageOf, repliedToBy } from "./plain-text.js";
 import { EditDetector } from "./edits.js";
 import { mentionsAny, readMarkup, withoutAddress } from "./markup.js";
+import { discordChannelOf, intendedThreadOf, placeOf, threadUnder } from "./places.js";
+import { isChatMessage, isFromBot, pastMessageOf, repliedToBy } from "./plain-text.js";
 
 /** A message read from history has no `member`, and we add its `guild_id` ourselves. */
 type ReceivedMessage = APIMessage & Pick<GatewayMessageCreateDispatchData, "guild_id" | "member">;
