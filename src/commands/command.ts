@@ -32,7 +32,7 @@ export function requireRoomForThreads({ channel }: CommandRequest, name: string)
 
 /** "T3" from "t3", "[T3]" or "T3:". */
 export function labelIn(word: string): string | undefined {
-  const [, kind, number] = word.match(/^[["'`(]?([TS])(\d{1,6})[\]"'`)]?[:,.!]?$/i) ?? [];
+  const [, kind, number] = word.match(/^[["'`(*_“‘]{0,4}([TS])(\d{1,6})[\]"'`)*_”’:,.!]{0,5}$/i) ?? [];
   return kind && `${kind.toUpperCase()}${Number(number)}`;
 }
 

@@ -1,12 +1,14 @@
 // Finds the command or the button that a person meant, and runs it.
-import type { ButtonResponse, CommandRequest, Feature } from "../bot/feature.js";
+
+import type { ButtonResponse, Command, CommandRequest, Feature } from "../bot/feature.js";
 import { openLog } from "../bot/threads.js";
 import type { Click, Response } from "../chat/adapter.js";
 import { parseButtonId } from "../chat/buttons.js";
 import { threadId } from "../domain/identity.js";
 import { UserError } from "../util/errors.js";
 import { clip } from "../util/text.js";
-import { parseCommandLine } from "./parse.js";
+import { ask } from "./conversation.js";
+import { type CommandLine, parseCommandLine } from "./parse.js";
 
 export const commandsOf = (features: readonly Feature[]) => features.flatMap(({ commands = [] }) => commands);
 
@@ -17,12 +19,41 @@ export async function commandInMention(text: string, request: CommandRequest): P
   const line = parseCommandLine(text);
   const command = commandsOf(request.features).find(({ name }) => name === line.name);
   if (!command || (line.isQuestion && command.name !== "dispute")) return undefined;
-  const matches = command.matches ? await command.matches(line.args, request) : line.args === "";
-  return matches ? () => runCommand(text, request) : undefined;
+  return (await parses(command, line, request)) ? () => runCommand(text, request) : undefined;
+}
+
+const parses = async ({ matches }: Command, { args }: CommandLine, request: CommandRequest) =>
+  matches ? matches(args, request) : args === "";
+
+/** What follows `/think` is a command, even one with a mistake in it, unless it reads as a question. */
+export async function runSlashCommand(text: string, request: CommandRequest): Promise<Response | undefined> {
+  // In the terminal a question needs no slash, and a stop that was heard has already taken effect.
+  const isCommand =
+    request.place.channel.platform === "terminal" ||
+    request.services.stops.get(request) !== undefined ||
+    !(await readsAsQuestion(parseCommandLine(text), request));
+  return isCommand ? runCommand(text, request) : ask.run(text.trim(), request);
+}
+
+/** No command's arguments start with one of these, and a sentence often goes on with one. */
+const GOES_ON_AS_SENTENCE = /^(?:an?|the|me|us|my|our|of|for|about|with|to|in|on|is|are|what|why|how|who|which) /i;
+
+async function readsAsQuestion(line: CommandLine, request: CommandRequest): Promise<boolean> {
+  const { name, args, isQuestion } = line;
+  const command = commandsOf(request.features).find((each) => each.name === name);
+  // One unknown word is most likely a mistyped command.
+  if (!command) return args !== "" || !/^[\w-]*\??$/.test(name) || (isQuestion && name !== "?");
+  if (command === ask || args === "") return false;
+  const slots = command.args.split(" ").length;
+  // Any words at all parse as a note, so only their question mark can tell.
+  if (command.takesText && slots === 1) return isQuestion;
+  if (await parses(command, line, request)) return false;
+  const words = args.split(" ").filter((word) => /^[\p{L}',]+$/u.test(word));
+  return isQuestion || GOES_ON_AS_SENTENCE.test(args) || words.length > slots;
 }
 
 /** Throws a UserError for anything that the person can put right. */
-export async function runCommand(text: string, request: CommandRequest): Promise<Response | undefined> {
+async function runCommand(text: string, request: CommandRequest): Promise<Response | undefined> {
   // Masked first, because an error may repeat it clipped or in lower case, which no mask would then match.
   const line = parseCommandLine(request.services.secrets.mask(text));
   const command = commandsOf(request.features).find(({ name }) => name === (line.name || "help"));

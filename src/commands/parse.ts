@@ -1,10 +1,13 @@
-// Reads a command line as people type it: any case, smart quotes, odd spaces, a final full stop.
+// Reads a command line as people type it: any case, formatting, smart quotes, odd spaces, a final full stop.
+
+import { withoutOpeningMarks, withoutWordMarks } from "./formatting.js";
 
 /** These may stand beside "stop". Any other word makes it an order about something else, as in "stop the deploy". */
 const BESIDE_STOP = /^(it|that|this|now|right|please|pls|plz|just|no|wait|ok|okay|oh|hey|everything|immediately)$/;
 /** "cancel it" may well be about an order or a meeting, so fewer words may stand beside "cancel". */
 const BESIDE_CANCEL = /^(now|please|pls|plz)$/;
 const LONGEST_STOP = 200;
+const DEEPEST_FORMATTING = 4;
 /** What can follow a mention before its first word. Inside a Slack thread, people write "@thinkthread /tools". */
 const LEAD_IN = /^[\s\p{Cf}:,]*(\/think\s+|\/)?/iu;
 
@@ -18,13 +21,19 @@ export interface CommandLine {
 }
 
 export function parseCommandLine(typed: string): CommandLine {
-  const line = trimEnd(typed.replace(LEAD_IN, ""), /[\s\u200B\u200E\u200F\u2060]/);
+  let line = trim(typed);
+  for (let depth = 0; depth < DEEPEST_FORMATTING; depth++) line = trim(withoutOpeningMarks(line));
   const plain = trimEnd(straighten(line), /[.! ]/);
   const isQuestion = /[?？؟]$/.test(plain);
   if (!isQuestion && isStop(plain)) return { name: "stop", text: "", args: "", isQuestion };
-  const [name, args] = splitWord(plain);
-  return { name: name.toLowerCase().replace(/:$/, ""), text: splitWord(line)[1], args, isQuestion };
+  const [word, rest] = splitWord(plain);
+  const name = word.toLowerCase().replace(/:$/, "");
+  // In "config tools deny *github*", the stars are not emphasis.
+  const args = withoutWordMarks(rest, { hasWildcards: name === "tools" && rest.includes(" ") });
+  return { name, text: splitWord(line)[1], args, isQuestion };
 }
+
+const trim = (text: string) => trimEnd(text.replace(LEAD_IN, ""), /[\s\u200B\u200E\u200F\u2060]/);
 
 /** People type it in a hurry: in bold or code marks, with emoji, stretched or repeated. */
 function isStop(text: string): boolean {

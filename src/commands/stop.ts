@@ -54,7 +54,9 @@ export function stopIn(from: IncomingMessage | IncomingCommand | Click, heardAt:
   const { name, args, isQuestion } = parseCommandLine(from.text);
   const isMention = "inThread" in from;
   const hasThread = place.channel.isDirect || (isMention ? from.inThread : place.thread !== undefined);
-  if (name !== "stop" || !hasThread || (isMention && (args !== "" || isQuestion))) return undefined;
+  // After a slash, only a whole question is something else.
+  const isOtherwiseMeant = isMention ? args !== "" || isQuestion : args !== "" && isQuestion;
+  if (name !== "stop" || !hasThread || isOtherwiseMeant) return undefined;
   return { place, by, stop: { id, heardAt, sentAt: isMention ? from.at : undefined } };
 }
 

@@ -76,3 +76,23 @@ test.each(["stop?", "don't stop", "stop it in eu", "stop 2", "cancel it", "~stop
     expect(parseCommandLine(text)).not.toMatchObject({ name: "stop", args: "", isQuestion: false });
   },
 );
+
+test.each([
+  ...["*config effort high*", "**config** effort **high**", "_*config effort high*_.", "“config effort high”"],
+  ...["`/think config effort high`", "```\nconfig effort high\n```", "```sh\nconfig\u00A0effort `high`\n```"],
+  ...["**config effort** _high_", "‘config effort high’", "__config effort high__"],
+])("the formatting in %j does not matter", (typed) => {
+  expect(parseCommandLine(typed)).toMatchObject({ name: "config", args: "effort high" });
+});
+
+test.each([
+  ["```text\nstop\n```", "stop", ""],
+  ["`/think stop`", "stop", ""],
+  ["“stop”", "stop", ""],
+  ["*schedule kpis 0 9 * * **", "schedule", "kpis 0 9 * * *"],
+  ["tools deny *github*", "tools", "deny *github*"],
+  ['run *kpis* q="a _b_ c"', "run", 'kpis q="a _b_ c"'],
+  ["~purge~", "~purge~", ""],
+])("%j keeps only the marks that mean something", (typed, name, args) => {
+  expect(parseCommandLine(typed)).toMatchObject({ name, args });
+});

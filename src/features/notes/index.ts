@@ -10,6 +10,7 @@ import { UserError } from "../../util/errors.js";
 import { oneLine } from "../../util/text.js";
 import { dayOf } from "../../util/time.js";
 import { authorOf, type Note, noteId, notesOf, untoldNotes } from "./notes.js";
+import { isReminder } from "./reminder.js";
 
 const NUMBER = /^(?:note )?#?(\d{1,9})$/i;
 
@@ -26,7 +27,7 @@ const remember: Command = {
   args: "<text>",
   summary: "Saves a note that every thread in this channel is given",
   takesText: true,
-  matches: (args) => args !== "",
+  matches: (args) => args !== "" && !isReminder(args),
   async run(text, { id, author, channel, services }) {
     const words = unquote(text).trim();
     if (!words) throw new UserError('Give the note too, as in "remember exclude test accounts from counts".');

@@ -8,7 +8,7 @@ import { checkQuestionLength, startRun } from "../../bot/runs.js";
 import type { Services } from "../../bot/services.js";
 import type { Click, Inbox, IncomingCommand, IncomingMessage, Response } from "../../chat/adapter.js";
 import { say } from "../../commands/command.js";
-import { commandInMention, completions, runClick, runCommand } from "../../commands/dispatch.js";
+import { commandInMention, completions, runClick, runSlashCommand } from "../../commands/dispatch.js";
 import { holdStop, stopForDeletion, stopIn } from "../../commands/stop.js";
 import { channelKey } from "../../domain/identity.js";
 import { messageOf, UserError } from "../../util/errors.js";
@@ -92,7 +92,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
   }
 
   readonly command = (command: IncomingCommand) =>
-    this.#guarded(command, (request) => runCommand(command.text, request));
+    this.#guarded(command, (request) => runSlashCommand(command.text, request));
 
   readonly click = (click: Click) => this.#guarded(click, (request) => runClick(click, request));
 
