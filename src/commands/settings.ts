@@ -1,4 +1,5 @@
 // The settings that belong to no feature: how each is shown, and how it is set.
+
 import type { CommandRequest, Feature, SettingChange } from "../bot/feature.js";
 import { download } from "../bot/platform.js";
 import { VERBOSITIES } from "../domain/events.js";
@@ -7,6 +8,7 @@ import { isNamedIn, matchesPattern, permits, type ToolFilter } from "../domain/s
 import { decodeLarge, largeMasks } from "../secrets/large.js";
 import { UserError } from "../util/errors.js";
 import { clip, formatNumber } from "../util/text.js";
+import { whyNotAbbreviation } from "../util/time.js";
 import { setTo } from "./command.js";
 import { listOf } from "./parse.js";
 
@@ -69,6 +71,8 @@ export const CORE_SETTINGS: Feature["settings"] = {
     default: () => "UTC",
     show: (timezone) => timezone,
     parse(text) {
+      const refusal = whyNotAbbreviation(text);
+      if (refusal) throw new UserError(refusal);
       try {
         const format = new Intl.DateTimeFormat("en", { timeZone: text.replaceAll(" ", "_") });
         return setTo(format.resolvedOptions().timeZone);

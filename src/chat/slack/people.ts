@@ -22,14 +22,14 @@ interface Group {
 
 export class People implements LookUp {
   readonly #channels = createCache<string | undefined>(1000, 5 * MINUTE);
-  readonly #users = createCache<Sender>(5000, 5 * MINUTE);
+  readonly #users = createCache<{ sender: Sender; timezone?: string }>(5000, 5 * MINUTE);
   readonly #groups = createCache<Group[]>(1, MINUTE);
 
   constructor(private readonly api: SlackApi) {}
 
   /** Rejects when Slack will not say whether they are a guest. */
   sender(id: string): Promise<Sender> {
-    return pRetry(() => this.#lookUp(id), {
+    return pRetry(async () => (await this.#lookUp(id)).sender, {
       ...BACKOFF,
       shouldRetry({ error }) {
         const { retryAfterMs } = toChatError(error);
@@ -39,8 +39,8 @@ export class People implements LookUp {
   }
 
   async person(id: string): Promise<Person> {
-    const { name } = await this.#lookUp(id).catch(() => ({ name: id }));
-    return { id, name };
+    const found = await this.#lookUp(id).catch(() => undefined);
+    return { id, name: found?.sender.name ?? id };
   }
 
   async groups(): Promise<Group[]> {
@@ -56,8 +56,7 @@ export class People implements LookUp {
   }
 
   async timezoneOf({ id }: Person): Promise<string | undefined> {
-    const { user } = await this.api.call((client) => client.users.info({ user: id }));
-    return user?.tz || undefined;
+    return (await this.#lookUp(id)).timezone;
   }
 
   async group(id: string): Promise<string | undefined> {
@@ -76,20 +75,21 @@ export class People implements LookUp {
     }).catch(() => undefined);
   }
 
-  #lookUp(id: string): Promise<Sender> {
+  #lookUp(id: string) {
     return this.#users(id, async () => {
       const self = await this.api.self();
       const { user } = await this.api
         .call((client) => client.users.info({ user: id }))
         .catch((error) => (HIDDEN.includes(codeOf(error)) ? { user: undefined } : Promise.reject(error)));
-      if (!user) return { id, name: id, isAdmin: false, isGuest: true };
+      if (!user) return { sender: { id, name: id, isAdmin: false, isGuest: true } };
       const isLocal = user.team_id === self.teamId || Boolean(user.enterprise_user?.teams?.includes(self.teamId));
-      return {
+      const sender = {
         id,
         name: user.profile?.display_name || user.profile?.real_name || user.name || id,
         isAdmin: isLocal && Boolean(user.is_admin || user.is_owner),
         isGuest: !isLocal || Boolean(user.is_restricted || user.is_ultra_restricted),
       };
+      return { sender, timezone: user.tz || undefined };
     });
   }
 }

@@ -1,7 +1,9 @@
 // Reads when a schedule should run, from cron or from plain English. It is loaded on first use.
+
 import { Cron } from "croner";
 import { messageOf, UserError } from "../../util/errors.js";
 import { oneLine } from "../../util/text.js";
+import { whyNotAbbreviation } from "../../util/time.js";
 
 interface When {
   cron: string;
@@ -31,10 +33,8 @@ export function parseWhen(text: string, defaultTimezone: string | undefined): Wh
   if (text.length > MAX_LENGTH) throw unclearTime(`That time is longer than ${MAX_LENGTH} characters.`);
   const tidy = text.replace(/\s+/g, " ").replace(WRAPPING, "");
   const [, abbreviation] = ABBREVIATION.exec(tidy) ?? [];
-  if (abbreviation)
-    throw unclearTime(
-      `${quoted(abbreviation)} is ambiguous as a time zone. Use a name such as America/Chicago or Asia/Kolkata.`,
-    );
+  const refusal = abbreviation && whyNotAbbreviation(abbreviation);
+  if (refusal) throw unclearTime(refusal);
   const zone = ZONE.exec(tidy)?.[1] ?? defaultTimezone;
   const timezone = zoneNamed(zone ?? "UTC");
 

@@ -3,7 +3,6 @@
 import type { LoopDeps, Setup } from "../../agent/deps.js";
 import type { ThreadLog } from "../../agent/log.js";
 import { Progress } from "../../agent/progress.js";
-import { frame } from "../../agent/wording.js";
 import { isApprover } from "../../bot/access.js";
 import type { Services } from "../../bot/services.js";
 import type { Config } from "../../config/index.js";
@@ -16,9 +15,9 @@ import { largeMasks } from "../../secrets/large.js";
 import type { ChannelData } from "../../store/channel.js";
 import { toolsetFor } from "../../toolbox/toolset.js";
 import { MB } from "../../util/text.js";
-import { localTime } from "../../util/time.js";
 import { FEATURES, GUIDES, isScoped } from "../features.js";
 import { gather } from "./gather.js";
+import { timeNotice } from "./time-notice.js";
 
 export const agentLimits = (config: Config) => ({
   maxSteps: config.maxSteps,
@@ -53,11 +52,10 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
     reasoningRefusals: reasoningRefusals(services),
     humanNotes: () => humanNotes(channel),
     async runBriefing() {
-      const [{ timezone }, briefings] = await Promise.all([
-        channel.settings(),
+      const [time, briefings] = await Promise.all([
+        timeNotice(services, channel, log.state.activeRun?.asker),
         Promise.all(FEATURES.flatMap((feature) => feature.briefing?.(channel, log.state) ?? [])),
       ]);
-      const time = frame("bot_notice", `It is ${localTime(services.now(), timezone)}, this channel's time zone.`);
       return {
         text: [time, ...briefings.flatMap(({ text }) => text || [])].join("\n"),
         notes: briefings.flatMap(({ notes = [] }) => notes),
