@@ -58,6 +58,8 @@ export interface Run {
   usdAtContinue?: number;
   /** The start of an answer that was cut off. */
   answerSoFar: string;
+  /** The turns that made calls, with the text that a quiet or compact thread has not shown. */
+  callTurns?: { text: string; calls: Call[] }[];
   /** How many turns in a row gave no usable reply, or were rejected and needed the transcript repaired. */
   emptyTurns: number;
   /** The model declined a request of this run that offered the reasoning tools. */

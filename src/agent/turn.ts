@@ -63,9 +63,10 @@ async function callModel(deps: LoopDeps, setup: Setup, run: Run): Promise<void> 
   if (run.isReasoningRefused && reply.stop !== "refusal") await deps.reasoningRefusals?.add(setup.model);
   const cost = deps.priceOf(setup.model, reply.usage);
   const traits = reply.content.flatMap(({ type, name }) => (type === "tool_use" ? traitsOf(setup, String(name)) : []));
+  const holdsText = (run.verbosity !== "steps" && traits.length > 0) || undefined;
   await Promise.all([
     deps.recordSpend({ run, model: setup.model, usage: reply.usage, ...cost }),
-    log.append(key, { type: "replied", saw, model: setup.model, ...cost, ...reply, traits }),
+    log.append(key, { type: "replied", saw, model: setup.model, ...cost, ...reply, holdsText, traits }),
   ]);
 }
 

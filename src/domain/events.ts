@@ -153,6 +153,8 @@ interface RepliedEvent extends ModelReply {
   isPriceUnknown?: boolean;
   /** As in a `healed` event, for a reply that ran out of context. */
   cutsText?: boolean;
+  /** The thread does not show its text in full beside its calls, so that text may join the answer. */
+  holdsText?: boolean;
   /** For each call in `content`, in order, the traits that its tool had then. */
   traits?: ToolTraits[];
 }

@@ -1,6 +1,8 @@
 // A workflow's run opens with its saved calls. No reply asked for them, so their results reach the model as plain input.
 
+import { isDeepStrictEqual } from "node:util";
 import type { Outcome, Replay } from "../../domain/events.js";
+import { mapStrings } from "../../util/json.js";
 import { type Call, mayReadAnyResult, type Run, resultsRead } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { lastResult, newResult, notice, outcomeBlocks, READ_A_FAILED_CALL, replayTask, textBlock } from "../wording.js";
@@ -54,6 +56,28 @@ const reads = (call: Call, { label = "" }: Call) =>
 export function replayStatus({ calls }: Run): { status: "complete" | "partial" | "failed"; missing: Call[] } {
   const saved = calls.filter(({ isSaved }) => isSaved);
   const judged = saved.length > 0 ? saved : calls.filter(({ label }) => label);
-  const missing = withoutResult(judged);
+  const missing = notMadeGood(withoutResult(judged), calls);
   return { status: missing.length === 0 ? "complete" : missing.length < judged.length ? "partial" : "failed", missing };
+}
+
+/** Leaves out each call that the model made again with success. Other arguments would ask another question. */
+function notMadeGood(missing: Call[], calls: Call[]): Call[] {
+  const newLabels = new Map<string | undefined, string | undefined>();
+  const withNewLabels = (text: string) => text.replace(/\bT\d+\b/g, (label) => newLabels.get(label) ?? label);
+  const left: Call[] = [];
+  for (const call of missing) {
+    // A script's second try must read the second tries of the calls that it read.
+    const input = call.traits.readsResults ? mapStrings(call.input, withNewLabels) : call.input;
+    const retry = calls.find(
+      (later) =>
+        later.index > call.index &&
+        !later.isSaved &&
+        later.name === call.name &&
+        later.outcome?.status === "ok" &&
+        isDeepStrictEqual(later.input, input),
+    );
+    if (retry && !left.some((earlier) => reads(call, earlier))) newLabels.set(call.label, retry.label);
+    else left.push(call);
+  }
+  return left;
 }

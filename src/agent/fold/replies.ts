@@ -9,6 +9,7 @@ import { shortened } from "../shorten.js";
 import type { ThreadState } from "../state.js";
 import { CARRY_ON, CUT_OFF_REPLY, CUT_OFF_THINKING, EMPTY_REPLY, NOT_RUN_AT_LIMIT, notRunAfter } from "../wording.js";
 import { addCalls, finishCall } from "./calls.js";
+import { earlyAnswer, hasNothingToAdd } from "./early-answer.js";
 import { showAnswer } from "./findings.js";
 import { endRun, expectThought, onHalted, openRun, tellModel } from "./runs.js";
 
@@ -57,7 +58,8 @@ function refuse(state: ThreadState, { stopDetail, saw, at }: RepliedEntry): void
 }
 
 function onEmptyTurn(state: ThreadState, run: Run, { stop, at }: RepliedEntry): void {
-  if (run.answerSoFar && !CUT_OFF.has(stop) && !UNUSABLE.has(stop)) return answer(state, run, "", at);
+  const hasAnswer = run.answerSoFar || hasNothingToAdd(run);
+  if (hasAnswer && !CUT_OFF.has(stop) && !UNUSABLE.has(stop)) return answer(state, run, "", at);
   if (++run.emptyTurns >= MAX_EMPTY_TURNS) {
     const text = `Claude gave no usable reply in ${MAX_EMPTY_TURNS} tries (last stop reason: ${stop}).`;
     return onHalted(state, { at, cause: "failure", text, canResume: true });
@@ -66,7 +68,8 @@ function onEmptyTurn(state: ThreadState, run: Run, { stop, at }: RepliedEntry): 
   else if (!UNUSABLE.has(stop)) tellModel(state, EMPTY_REPLY);
 }
 
-function keep(state: ThreadState, run: Run, { content, stop, saw, at, largeIntegers, traits }: RepliedEntry): void {
+function keep(state: ThreadState, run: Run, reply: RepliedEntry): void {
+  const { content, stop, saw, at, largeIntegers, traits, holdsText } = reply;
   // The API refuses a message that ends in thinking, which a cut can leave behind.
   const kept = content.slice(0, content.findLastIndex((block) => !isThinking(block)) + 1);
   state.transcript.settle(saw, kept, state.clock);
@@ -83,6 +86,10 @@ function keep(state: ThreadState, run: Run, { content, stop, saw, at, largeInteg
     state.timeline.show(state.timeline.draftId, run.place, { kind: "thought", run, calls, ...thought });
   }
   expectThought(state);
+  if (holdsText && !isAnswer) {
+    run.callTurns ??= [];
+    run.callTurns.push({ text: thought.text.trim(), calls });
+  }
   if (!isAnswer) run.answerSoFar = "";
   if (runsCalls) return;
 
@@ -97,7 +104,10 @@ function keep(state: ThreadState, run: Run, { content, stop, saw, at, largeInteg
 }
 
 function answer(state: ThreadState, run: Run, ending: string, at: number): void {
-  const text = (run.answerSoFar + ending).trim() || "I reached the step limit. Mention me to go on from here.";
+  const last = (run.answerSoFar + ending).trim();
+  const text =
+    [earlyAnswer(run, last), last].filter(Boolean).join("\n\n") ||
+    "I reached the step limit. Mention me to go on from here.";
   endRun(state, run, "answered", at);
   showAnswer(state, run, text);
   answerUnseen(state, at);

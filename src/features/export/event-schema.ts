@@ -279,6 +279,7 @@ export const entrySchema = complete(
       stopDetail: text.optional(),
       largeIntegers: z.array(z.object({ call: name, digits: text })).optional(),
       cutsText: flag.optional(),
+      holdsText: flag.optional(),
       traits: z.array(traits).optional(),
       usage,
       saw: count,
