@@ -7,6 +7,7 @@ import { busyThreads, openLog } from "../bot/threads.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import type { OutgoingFile, Part } from "../domain/content.js";
 import { UserError } from "../util/errors.js";
+import { plainOutput } from "../util/terminal-codes.js";
 import { formatDuration, formatNumber, formatUsd, plural } from "../util/text.js";
 import { callLabelled, labelIn, sayMarkdown, threadOf } from "./command.js";
 import { config } from "./config.js";
@@ -26,7 +27,7 @@ const help: Command = {
     return sayMarkdown(
       isTerminal
         ? "Type a question, or one of these. `/exit` leaves."
-        : "Mention me with a question. These work after `/think` or after a mention:",
+        : "Mention me with a question, or write it after `/think`. These work after `/think` or after a mention:",
       "",
       ...commandsOf(features).map(
         (command) => `- ${spelled(command)} ${command.summary}${command.adminOnly ? " (admins)" : ""}`,
@@ -89,7 +90,7 @@ const show: Command = {
       files.push({ name: file, data: Buffer.from(text) });
     };
     add("Arguments", JSON.stringify(input ?? {}, null, 2), "json");
-    if (outcome) add("Result", await wholeResult(log, outcome), "txt");
+    if (outcome) add("Result", plainOutput(await wholeResult(log, outcome)), "txt");
     return { parts, files };
   },
 };

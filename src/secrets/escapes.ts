@@ -1,5 +1,7 @@
-// Undoes the escapes of JSON, HTML and URLs, so that a secret is found however it was spelled.
+// Undoes the escapes of JSON, HTML, URLs and terminals, so that a secret is found however it was spelled.
+
 import { decodeHTMLStrict } from "entities/decode";
+import { ESC, TERMINAL_CODE } from "../util/terminal-codes.js";
 
 /** The limit on encodings inside one another. It keeps the work linear in the text. */
 const DEEPEST_NESTING = 8;
@@ -14,6 +16,7 @@ const ESCAPE = new RegExp(
     // One character in UTF-8, or else one byte of Latin-1.
     `${BYTE}(?:[CDcd]${HEX}${NEXT_BYTE}|[Ee]${HEX}(?:${NEXT_BYTE}){2}|[Ff][0-4](?:${NEXT_BYTE}){3}|${HEX}{2})`,
     `&(?:#\\d{1,8}|#[Xx]${HEX}{1,8}|[A-Za-z][A-Za-z\\d]{1,31});`,
+    TERMINAL_CODE.source,
   ].join("|"),
   "g",
 );
@@ -48,7 +51,7 @@ export function withoutOpenEscape(text: string): string {
 }
 
 function unescapeOnce(outer: Reading): Reading | undefined {
-  if (!["\\", "%", "&"].some((sign) => outer.text.includes(sign))) return undefined;
+  if (!["\\", "%", "&", ESC].some((sign) => outer.text.includes(sign))) return undefined;
   // For each escape: where its character ends in the new text, and how much shorter the text is by then.
   const ends: number[] = [];
   const savings: number[] = [];
@@ -67,6 +70,7 @@ function unescapeOnce(outer: Reading): Reading | undefined {
 }
 
 function characterOf(spelling: string): string {
+  if (spelling.startsWith(ESC)) return "";
   const kind = spelling.charAt(1);
   if (spelling.length === 2) return CONTROLS[kind] ?? kind;
   if (spelling.startsWith("&") && kind !== "#") return decodeHTMLStrict(spelling);

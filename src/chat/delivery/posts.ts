@@ -99,7 +99,10 @@ export class Posts {
     const live = items.some((item) => isLive(this.view, item));
     // A long post that waits for the rate limit should not be laid out again for every other event in the thread.
     if (cached && !cached.isLive && !live && items.every(({ changedAt }) => changedAt <= cached.clock)) return cached;
-    const { parts, buttons = [], files = [], pings } = contentOf(this.view, items);
+    const countPages = (text: string) => this.adapter.layout([{ type: "markdown", text }]).length;
+    // Where a file could not be sent, a long table goes in the text after all.
+    const content = contentOf(this.view, items, post.receipt.unsent ? undefined : countPages);
+    const { parts, buttons = [], files = [], pings } = content;
     const answer = post.receipt.wasRefused && items[0]?.kind === "answer" ? items[0] : undefined;
     const { receipt } = post;
     const pages = parts.length > 0 ? paginate(this.adapter.layout(parts), buttons, live) : [];

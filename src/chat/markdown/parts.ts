@@ -1,4 +1,5 @@
 import type { CallPart, CallStatus, Part } from "../../domain/content.js";
+import { withoutTerminalCodes } from "../../util/terminal-codes.js";
 import { formatDuration } from "../../util/text.js";
 import { codeBlock, escapeMarkdown } from "./escape.js";
 import { closeFence } from "./split.js";
@@ -50,7 +51,7 @@ function partToMarkdown(part: Part): string {
     case "text":
       return escapeMarkdown(text);
     case "code":
-      return codeBlock(part.text, part.language);
+      return codeBlock(withoutTerminalCodes(part.text), part.language);
     case "footer":
       return text
         .split(/\r\n?|\n/)
@@ -74,7 +75,7 @@ function italic(line: string): string {
 }
 
 const withoutBlankEdges = (text: string) =>
-  text
+  withoutTerminalCodes(text)
     .replace(/^\s*\n/, "")
     .trimEnd()
     .replace(/\r\n/g, "\n");

@@ -22,7 +22,7 @@ interface Break {
   next: Position;
 }
 
-const TABLE_RULE = /^(?=.*\|)(?=.*-)[-|: \t]+$/;
+export const TABLE_RULE = /^(?=.*\|)(?=.*-)[-|: \t]+$/;
 /** A space, unless the next word would turn into markup at the start of a page. */
 const LAST_WORD_BREAK = /^.*[ \t](?=[^\s`~#>*+=|-])/s;
 const graphemes = new Intl.Segmenter();

@@ -33,9 +33,16 @@ export interface Views {
 export interface Content {
   parts: Part[];
   buttons?: Button[];
-  files?: StoredFile[];
+  files?: (StoredFile | { name: string; text: string })[];
   pings?: string[];
 }
 
 /** These can share one progress message. Every other item has a message of its own. */
 export type ProgressItem = ItemOf<"thought" | "call" | "receipt">;
+
+/** Masks again once `clean` has taken something out, since that may have joined the halves of a secret. */
+export function cleanAndMask(text: string, clean: (text: string) => string, mask: ViewContext["mask"]): string {
+  const masked = mask(text);
+  const cleaned = clean(masked);
+  return cleaned === masked ? masked : mask(cleaned);
+}

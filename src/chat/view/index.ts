@@ -1,12 +1,15 @@
 // What a thread shows, as a pure function of its state and the work in flight.
+
 import { replayStatus } from "../../agent/fold/replay.js";
 import { awaitsApproval, type Run } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
 import type { Item, ItemOf } from "../../agent/timeline.js";
 import type { Part } from "../../domain/content.js";
+import { withoutTerminalCodes } from "../../util/terminal-codes.js";
 import { formatDuration, formatNumber, formatUsd, plural } from "../../util/text.js";
-import type { Content, ProgressItem, ViewContext } from "./context.js";
+import { type Content, cleanAndMask, type ProgressItem, type ViewContext } from "./context.js";
 import { progressParts } from "./progress.js";
+import { type CountPages, withTablesAsFiles } from "./tables.js";
 
 export const isProgress = (item: Item): item is ProgressItem =>
   item.kind === "thought" || item.kind === "call" || item.kind === "receipt";
@@ -47,15 +50,16 @@ export function isLive({ state }: ViewContext, item: Item): boolean {
   );
 }
 
-/** The content of one post: either a single item, or progress items of one run. */
-export function contentOf(view: ViewContext, items: Item[]): Content {
+/** The content of one post: either a single item, or progress items of one run. With `countPages`, long tables become files. */
+export function contentOf(view: ViewContext, items: Item[], countPages?: CountPages): Content {
   const [first] = items;
   const content =
     first && !isProgress(first) ? replyContent(view, first) : progressContent(view, items.filter(isProgress));
   const parts = content.parts.map((part) =>
-    "text" in part ? { ...part, text: view.mask(part.text).toWellFormed() } : part,
+    "text" in part ? { ...part, text: cleanAndMask(part.text, withoutTerminalCodes, view.mask).toWellFormed() } : part,
   );
-  return { ...content, parts };
+  const isByModel = first && (first.kind === "answer" || isProgress(first));
+  return { ...content, ...(isByModel && countPages ? withTablesAsFiles(parts, countPages) : { parts }) };
 }
 
 function progressContent(view: ViewContext, items: ProgressItem[]): Content {

@@ -1,9 +1,11 @@
 // Draws a progress message, which shows a run's thoughts and calls.
+
 import { awaitsApproval, type Call } from "../../agent/run.js";
 import type { ItemOf } from "../../agent/timeline.js";
 import type { CallPart, Part } from "../../domain/content.js";
+import { plainOutput, withoutTerminalCodes } from "../../util/terminal-codes.js";
 import { clip, head, oneLine, plural, tail } from "../../util/text.js";
-import type { ProgressItem, ViewContext } from "./context.js";
+import { cleanAndMask, type ProgressItem, type ViewContext } from "./context.js";
 
 /** This is more items than a run can produce under the default limit on turns. */
 const MOST_ITEMS = 150;
@@ -29,13 +31,14 @@ function partsOf(view: ViewContext, item: ProgressItem): Part[] {
   return item.id === view.state.timeline.draftId ? draftParts(view, item) : thoughtParts(item.thinking, item.text);
 }
 
-function draftParts({ progress, maskUnfinished }: ViewContext, { id, run }: ItemOf<"thought">): Part[] {
+function draftParts({ progress, mask, maskUnfinished }: ViewContext, { id, run }: ItemOf<"thought">): Part[] {
   const { thinking = "", text = "", status } = progress.draftOf(id) ?? {};
+  const show = (draft: string) => maskUnfinished(cleanAndMask(draft, withoutTerminalCodes, mask));
   // The answer gets a post of its own, so only its newest words show here.
   // An answer that was cut off may have ended inside a secret, so it is masked as a whole.
-  const written = maskUnfinished(run.answerSoFar + text);
+  const written = show(run.answerSoFar + text);
   const latest = written.length > DRAFT_TEXT_LENGTH ? `…${tail(written, DRAFT_TEXT_LENGTH)}` : written;
-  const parts = thoughtParts(maskUnfinished(thinking).trim() || (latest.trim() ? "" : "Thinking…"), "");
+  const parts = thoughtParts(show(thinking).trim() || (latest.trim() ? "" : "Thinking…"), "");
   if (latest.trim()) parts.push({ type: "text", text: latest });
   return status ? [...parts, { type: "footer", text: status }] : parts;
 }
@@ -49,7 +52,7 @@ export function thoughtParts(thinking: string, text: string): Part[] {
 
 function brief({ mask }: ViewContext, part: Part): Part {
   if (part.type === "call") return { ...part, args: clip(part.args, 80), detail: undefined };
-  return { ...part, text: oneLine(mask(part.text), 200) };
+  return { ...part, text: oneLine(cleanAndMask(part.text, withoutTerminalCodes, mask), 200) };
 }
 
 const PREVIEW_LINES = 3;
@@ -57,17 +60,19 @@ const PREVIEW_LENGTH = 240;
 
 export function callPart({ state, progress, mask }: ViewContext, call: Call): CallPart {
   const { label = "", name, outcome } = call;
+  const show = (text: string) => cleanAndMask(text, plainOutput, mask);
+  const report = progress.ofCall(call.index);
   const objectors = state.chain.callObjections.get(label)?.map(({ by }) => by);
   const pending = call.started || !awaitsApproval(call) ? "running" : "waiting";
   return {
     type: "call",
     label,
-    name: oneLine(mask(name), 80),
-    args: summarise(call.input, mask),
+    name: oneLine(show(name), 80),
+    args: summarise(call.input, show),
     status: outcome?.status ?? (call.run.status === "active" || call.started ? pending : "skipped"),
     ms: outcome?.ms,
     flag: objectors && `disputed by ${[...new Set(objectors)].join(", ")}`,
-    detail: outcome ? preview(mask(outcome.text)) : progress.ofCall(call.index),
+    detail: outcome ? preview(show(outcome.text)) : report && show(report),
   };
 }
 
