@@ -1,6 +1,6 @@
 import { defineTool } from "thinkthread";
 import edit, { type Edit } from "./lib/edit.js";
-import { isPdf, noteOnEarlier, noteOnMasking, pathSchema } from "./lib/files.js";
+import { isPacked, isPdf, noteOnEarlier, noteOnMasking, pathSchema } from "./lib/files.js";
 import { runInWorker } from "./lib/worker.js";
 
 /** Past either of these, the search could block the bot, so it runs in a worker. */
@@ -27,6 +27,8 @@ export default defineTool<Omit<Edit, "text">>({
     const { path } = input;
     const bytes = await files.read(path);
     if (isPdf(bytes)) throw new Error(`${path} is a PDF. Only text files can be edited.`);
+    if (isPacked(bytes))
+      throw new Error(`${path} is a document or an archive. Only text files can be edited, so write a new one.`);
     const text = await files.readText(path);
 
     const job = { ...input, text };

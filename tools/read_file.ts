@@ -5,7 +5,8 @@ import { offsetSchema, pageOf } from "./lib/paging.js";
 export default defineTool<{ path: string; offset?: number; version?: number }>({
   name: "read_file",
   description:
-    "Read a text file or an image from this channel's files, which include what people have attached. " +
+    "Read a text file (gzipped or not), a DOCX, a PPTX or an image from this channel's files, which include what " +
+    "people have attached. For an XLSX or Parquet file, use sql. " +
     "Long text comes a page at a time. To search, count or total a large file, use run_js.",
   input_schema: {
     type: "object",

@@ -2,9 +2,11 @@ import type { Services } from "../bot/services.js";
 import { defaultSettings } from "../commands/config.js";
 import type { Config } from "../config/index.js";
 import type { Channel } from "../domain/identity.js";
+import { FileParser } from "../features/attachments/parser.js";
 import { largeMasks } from "../secrets/large.js";
 import { ChannelData } from "../store/channel.js";
 import { type Coordinator, localCoordinator } from "../store/coordinator.js";
+import type { TextOf } from "../store/files.js";
 import { openSqlite } from "../store/sqlite/index.js";
 import { Store } from "../store/store.js";
 import { waitAtMost } from "../util/abort.js";
@@ -55,6 +57,7 @@ export async function closeStorage({ store, coordinator }: Storage): Promise<voi
 
 export function channelOpener({ config, store, secrets, now }: Pick<Services, "config" | "store" | "secrets" | "now">) {
   const defaults = defaultSettings(FEATURES, config);
-  const options = { store, now, defaults, mask: largeMasks(secrets).file, quotaBytes: config.maxFilesMb * MB };
+  const textOf: TextOf = (file, signal) => new FileParser({ config, secrets }, signal).text(file);
+  const options = { store, now, defaults, textOf, mask: largeMasks(secrets).file, quotaBytes: config.maxFilesMb * MB };
   return (channel: Channel) => new ChannelData(store.channelIds.refresh(channel), options);
 }

@@ -1,7 +1,7 @@
 // Masks and decodes input of any size without blocking the event loop.
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import pLimit from "p-limit";
-import { decodeText } from "../util/decode.js";
+import { decodeText, needsDetector } from "../util/decode.js";
 import { offThread } from "../util/off-thread.js";
 import { head, MB } from "../util/text.js";
 import type * as jobs from "./jobs.js";
@@ -18,9 +18,9 @@ const OVERLAP = MB;
 const oneAtATime = pLimit(1);
 
 /** Medium jobs get a turn of the event loop each, since a turn's calls may all return together. */
-async function bySize<Result>({ length }: { length: number }, here: () => Result, there: () => Promise<Result>) {
-  if (length <= AT_ONCE_UP_TO) return here();
-  return length < IN_THREAD_FROM ? oneAtATime(() => yieldToEventLoop().then(here)) : there();
+async function bySize<Result>(input: Uint8Array | string, here: () => Result, there: () => Promise<Result>) {
+  if (input.length >= IN_THREAD_FROM || (typeof input !== "string" && needsDetector(input))) return there();
+  return input.length <= AT_ONCE_UP_TO ? here() : oneAtATime(() => yieldToEventLoop().then(here));
 }
 
 export interface LargeMasks {

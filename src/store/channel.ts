@@ -3,7 +3,7 @@ import { type Channel, channelKey, type Place, parseThreadId, threadId } from ".
 import type { Settings } from "../domain/settings.js";
 import type { ChannelStore } from "../domain/tool.js";
 import type { LargeMasks } from "../secrets/large.js";
-import { channelFiles, type StoredFiles } from "./files.js";
+import { channelFiles, type StoredFiles, type TextOf } from "./files.js";
 import type { Collection, Store } from "./store.js";
 
 interface ChannelOptions {
@@ -11,6 +11,7 @@ interface ChannelOptions {
   defaults: Settings;
   quotaBytes: number;
   mask: LargeMasks["file"];
+  textOf?: TextOf;
   now(): number;
 }
 
@@ -49,9 +50,10 @@ export class ChannelData {
   }
 
   /** What is written through these is recorded as that thread's, and is erased with it. */
-  filesFor(thread: string | undefined): StoredFiles {
+  filesFor(thread: string | undefined, signal?: AbortSignal): StoredFiles {
     return channelFiles({
       ...this.options,
+      signal,
       thread: thread && parseThreadId(thread).local,
       contents: this.collection("files"),
       index: this.collection("file-index"),

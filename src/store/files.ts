@@ -20,8 +20,11 @@ import {
 import type { Collection } from "./store.js";
 
 const MAX_PATH_LENGTH = 255;
+const EXTENSION = /((\.[^./]*)?(\.gz)?)$/i;
 const INDEX = "index";
 const LONGEST_WRITE_MS = 60 * 60_000;
+
+export type TextOf = (file: { name: string; bytes: Uint8Array }, signal?: AbortSignal) => Promise<string | undefined>;
 
 interface FileStoreOptions {
   contents: Collection<StoredBytes>;
@@ -29,6 +32,10 @@ interface FileStoreOptions {
   index: Collection<FileEntry[]>;
   quotaBytes: number;
   mask: LargeMasks["file"];
+  /** Gives the text of a document or a gzipped file too. Without it, only plain text is read. */
+  textOf?: TextOf;
+  /** Ends the work of `textOf`. */
+  signal?: AbortSignal;
   now(): number;
   /** The thread on whose behalf files are written, by its id within the channel. */
   thread?: string;
@@ -45,7 +52,17 @@ export interface StoredFiles extends ChannelFiles {
   eraseOwn(isOwn: (path: string) => boolean): Promise<void>;
 }
 
-export function channelFiles({ contents, index, quotaBytes, mask, now, thread }: FileStoreOptions): StoredFiles {
+export function channelFiles(options: FileStoreOptions): StoredFiles {
+  const {
+    contents,
+    index,
+    quotaBytes,
+    mask,
+    textOf = ({ bytes }) => decodeLarge(bytes),
+    signal,
+    now,
+    thread,
+  } = options;
   const entries = async () => (await index.get(INDEX)) ?? [];
   const list = async () =>
     (await entries()).filter(isCurrent).map(({ path, size, modified }) => ({ path, size, modified }));
@@ -136,8 +153,10 @@ export function channelFiles({ contents, index, quotaBytes, mask, now, thread }:
   return {
     list,
     read,
-    async readText(path, options) {
-      const text = await decodeLarge(await read(path, options));
+    async readText(path, which) {
+      const text = await textOf({ name: path, bytes: await read(path, which) }, signal).catch((error) => {
+        throw error instanceof UserError ? new UserError(`${path} cannot be read. ${error.message}`) : error;
+      });
       if (text === undefined) throw new UserError(`${path} is not a text file.`);
       return text;
     },
@@ -159,7 +178,7 @@ export function channelFiles({ contents, index, quotaBytes, mask, now, thread }:
         (await readBytes(contents, keyOf(file)))?.equals(bytes);
       const known = new Map((await entries()).filter(isCurrent).map((file) => [file.path, file]));
       for (let copy = 1; ; copy++) {
-        const file = describe(copy === 1 ? name : name.replace(/(\.[^.]*)?$/, `-${copy}$1`), bytes.length, fingerprint);
+        const file = describe(copy === 1 ? name : name.replace(EXTENSION, `-${copy}$1`), bytes.length, fingerprint);
         const holder = known.get(file.path) ?? (await create(file, bytes));
         if (holder && !(await isSame(holder))) continue;
         if (holder) await share(holder);

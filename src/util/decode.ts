@@ -4,23 +4,65 @@ import { createRequire } from "node:module";
 const require = createRequire(import.meta.url);
 
 const SAMPLE_BYTES = 4096;
-const EAST_ASIAN = /[\t\n\r -~\u2010-\u203B\u3000-\u30FF\u4E00-\u9FFF\uAC00-\uD7A3\uFF01-\uFFE6]/g;
-const EAST_ASIAN_BREAK = /[\n、。，]/g;
+const DETECTOR_SAMPLE_BYTES = 2 ** 20;
+
+/** The charsets that programs still save text in, from jschardet's name for each to its standard one. */
+const CHARSETS: Record<string, string> = {
+  "utf-16-le": "UTF-16LE",
+  "utf-16-be": "UTF-16BE",
+  cp1250: "Windows-1250",
+  cp1251: "Windows-1251",
+  cp1252: "Windows-1252",
+  cp1253: "Windows-1253",
+  cp1254: "Windows-1254",
+  cp1255: "Windows-1255",
+  cp1256: "Windows-1256",
+  cp1257: "Windows-1257",
+  cp874: "Windows-874",
+  "koi8-r": "KOI8-R",
+  cp932: "Shift_JIS",
+  euc_jis_2004: "EUC-JP",
+  gb18030: "GBK",
+  big5hkscs: "Big5",
+  cp949: "EUC-KR",
+};
+/** The Latin charsets score almost alike on a short text, so a rarer one must beat Windows-1252 by this factor. */
+const CLEAR_LEAD = 1.5;
+const WESTERN = "Windows-1252";
 
 /**
- * Reads text in `charset`, or with none given in UTF-8, UTF-16 or Windows-1252. A BOM overrides the charset.
+ * Reads text in `charset`, or with none given in the one that it seems to be in. A BOM overrides the charset.
  * Gives nothing for bytes that are not text.
  */
-export function decodeText(bytes: Uint8Array, charset = charsetOf(bytes)): string | undefined {
+export function decodeText(
+  bytes: Uint8Array,
+  charset = evidentCharset(bytes) ?? detectCharset(bytes),
+): string | undefined {
   // Node's own decoder misreads Windows-1252. This one takes 6 MB, so it is loaded only for what is not plain UTF-8.
   const library = (): typeof import("@exodus/bytes/encoding.js") => require("@exodus/bytes/encoding.js");
   const isPlain = /^utf-?8$/i.test(charset) && isUtf8(bytes);
   const text = isPlain ? new TextDecoder().decode(bytes) : library().legacyHookDecode(bytes, charset);
   // A log that was truncated under its writer, or cut off by a crash, has a run of NULs. A binary has lone ones too.
-  const closed = text.replace(/\0{8}\0*/g, "");
+  const closed = withoutNulRuns(text);
   const whole = closed.includes("\n") && !closed.includes("\0") ? closed : text;
   return isText(whole) ? whole : undefined;
 }
+
+/** As `decodeText`, and names the charset if it had to be detected. */
+export function decodeFile(bytes: Uint8Array): { text: string; detected?: string } | undefined {
+  const evident = evidentCharset(bytes);
+  const charset = evident ?? detectCharset(bytes);
+  const text = decodeText(bytes, charset);
+  return text === undefined ? undefined : { text, ...(!evident && { detected: charset }) };
+}
+
+/** Whether `decodeText` would load the detector, which takes 60 MB and so belongs in a worker thread. */
+export const needsDetector = (bytes: Uint8Array) => evidentCharset(bytes) === undefined;
+
+const withoutNulRuns = (text: string) => text.replace(/\0{8}\0*/g, "");
+
+const latin1 = (bytes: Uint8Array, start: number, length: number) =>
+  Buffer.from(bytes.subarray(start, start + length)).toString("latin1");
 
 function isText(text: string): boolean {
   const sample = text.slice(0, SAMPLE_BYTES);
@@ -29,35 +71,49 @@ function isText(text: string): boolean {
   return odd <= Math.max(sample.length * 0.02, sample.includes("\0") ? 0 : 2);
 }
 
-// No detection library can stand in here: chardet misreads valid UTF-8, and jschardet calls a CSV that starts with
-// "BM" or "MZ" binary, takes UTF-8 with one torn character for Windows-1252, and keeps 60 MB of models.
-function charsetOf(bytes: Uint8Array): string {
-  const wide = utf16Order(bytes);
-  if (wide || isUtf8(bytes)) return wide ?? "utf-8";
-  // A UTF-8 log with one torn character is still UTF-8.
-  const utf8 = new TextDecoder().decode(bytes);
+/** UTF-8 is never left to the detector, which takes a file with one torn character for Windows-1252. */
+function evidentCharset(bytes: Uint8Array): "utf-8" | undefined {
+  const start = withoutNulRuns(latin1(bytes, 0, SAMPLE_BYTES));
+  const hasBom = /^(\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF)/.test(start);
+  // No charset writes three NULs in a row, so this is a binary however it is read.
+  if (hasBom || start.includes("\0\0\0")) return "utf-8";
+  if (start.includes("\0") && !isText(start.replace(/\P{ASCII}/gu, " "))) return undefined;
+  if (isUtf8(bytes)) return "utf-8";
+  const utf8 = new TextDecoder().decode(bytes.subarray(firstNonAscii(bytes)).subarray(0, DETECTOR_SAMPLE_BYTES));
   const broken = utf8.match(/\uFFFD/g)?.length ?? 0;
   const sound = utf8.match(/[^\p{ASCII}\uFFFD]/gu)?.length ?? 0;
-  return sound >= broken ? "utf-8" : "windows-1252";
+  return sound >= broken * 2 ? "utf-8" : undefined;
 }
 
-function utf16Order(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
-  const sample = bytes.subarray(0, SAMPLE_BYTES);
-  const orders = ["utf-16le", "utf-16be"] as const;
-  const eastAsian = orders.find((order) => isEastAsian(new TextDecoder(order).decode(sample)));
-  if (eastAsian) return eastAsian;
-  // With no BOM, the spaces, digits and line ends of other scripts put zeros on one side of each pair.
-  const zerosAt = (parity: number) => sample.filter((byte, index) => byte === 0 && index % 2 === parity).length;
-  const [even, odd] = [zerosAt(0), zerosAt(1)];
-  if (Math.max(even, odd) < sample.length / 25) return undefined;
-  if (odd > even * 8) return "utf-16le";
-  return even > odd * 8 ? "utf-16be" : undefined;
+const firstNonAscii = (bytes: Uint8Array) => bytes.findIndex((byte) => byte > 0x7f);
+
+function detectCharset(bytes: Uint8Array): string {
+  const { chardet }: typeof import("jschardet") = require("jschardet");
+  const sample = detectorSample(bytes);
+  const ranked = chardet.detectAll(sample, {
+    includeEncodings: Object.keys(CHARSETS),
+    compatNames: false,
+    ignoreThreshold: true,
+  });
+  const western = ranked.find(({ encoding }) => encoding === "cp1252");
+  const [best] = ranked;
+  const choice = best && western && best.confidence < western.confidence * CLEAR_LEAD ? western : best;
+  const charset = CHARSETS[choice?.encoding ?? ""];
+  // The charsets share many letters, and a German file should not be called Baltic where it makes no difference.
+  return charset && decodeText(sample, charset) !== decodeText(sample, WESTERN) ? charset : WESTERN;
 }
 
-/** Pairs of Latin letters, and many 16-bit numbers, also read as Chinese. They lack its line ends and punctuation. */
-function isEastAsian(text: string): boolean {
-  const share = (pattern: RegExp) => (text.match(pattern)?.length ?? 0) / text.length;
-  return share(EAST_ASIAN_BREAK) >= 0.005 && share(EAST_ASIAN) >= 0.95 && isText(text);
+/** Lines of plain ASCII are left out, since in an English log they outvote the few that show the charset. */
+function detectorSample(bytes: Uint8Array): Uint8Array {
+  const start = withoutNulRuns(latin1(bytes, 0, SAMPLE_BYTES));
+  const sample = start.includes("\0")
+    ? start
+    : withoutNulRuns(latin1(bytes, Math.max(0, firstNonAscii(bytes) - SAMPLE_BYTES), DETECTOR_SAMPLE_BYTES))
+        .split("\n")
+        .filter((line) => /\P{ASCII}/u.test(line))
+        .join("\n");
+  // The detector takes text for a binary if it has colour codes, or starts with a signature such as "BM" or "MZ".
+  return Buffer.from(`  ${sample.replaceAll("\u001B", " ")}`, "latin1");
 }
 
 /** As it stands when it has a stray percent sign. */

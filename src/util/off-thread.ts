@@ -3,6 +3,8 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import pLimit, { type LimitFunction } from "p-limit";
+import pTimeout from "p-timeout";
+import { unlessAborted } from "./abort.js";
 import { UserError } from "./errors.js";
 
 /** Each module has a queue of its own, so that exports do not delay the masking of results. */
@@ -25,31 +27,47 @@ const ENTRY = `
     parentPort.postMessage({ error: error.message, isUserError: error.constructor.name === "UserError" });
   }`;
 
+interface ThreadOptions {
+  /** Ends the thread, or the wait for one. */
+  signal?: AbortSignal;
+  /** Counted from the thread's start. The call then fails with a `TimeoutError`. */
+  timeoutMs?: number;
+  /** Of JavaScript heap. The call then fails with the code `ERR_WORKER_OUT_OF_MEMORY`. */
+  memoryMb?: number;
+}
+
 type Exports<Module> = { [Name in keyof Module]: (...args: never[]) => unknown };
 
 /**
  * Gives a way to call the functions of a module, named as `new URL("./x.js", import.meta.url)`, in a thread. Arguments
  * and results are copied by structured clone, so a Buffer arrives as a Uint8Array.
  */
-export function offThread<Module extends Exports<Module>>(url: URL) {
+export function offThread<Module extends Exports<Module>>(url: URL, options: ThreadOptions = {}) {
   const queue = queues.get(url.href) ?? pLimit(THREADS_PER_MODULE);
   queues.set(url.href, queue);
-  return <Name extends keyof Module & string>(name: Name, ...args: Parameters<Module[Name]>) =>
-    queue(() => call(url, name, args)) as Promise<ReturnType<Module[Name]>>;
+  return async <Name extends keyof Module & string>(name: Name, ...args: Parameters<Module[Name]>) => {
+    options.signal?.throwIfAborted();
+    const result = queue(() => call(url, name, args, options)) as Promise<Awaited<ReturnType<Module[Name]>>>;
+    return options.signal ? unlessAborted(result, options.signal) : result;
+  };
 }
 
-async function call(url: URL, name: string, args: unknown[]): Promise<unknown> {
+async function call(url: URL, name: string, args: unknown[], options: ThreadOptions): Promise<unknown> {
+  const { signal, timeoutMs = Infinity, memoryMb } = options;
+  signal?.throwIfAborted();
   const source = existsSync(url)
     ? { module: url.href }
     : { module: url.href.replace(/\.js$/, ".ts"), jiti: createRequire(import.meta.url).resolve("jiti") };
   const worker = new Worker(new URL(`data:text/javascript,${encodeURIComponent(ENTRY)}`), {
     workerData: { ...source, name, args },
     execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: memoryMb },
   });
-  const reply = await new Promise<Reply>((resolve, reject) => {
+  const replied = new Promise<Reply>((resolve, reject) => {
     worker.on("message", resolve).on("error", reject);
     worker.on("exit", () => reject(new Error("The thread ended without a result.")));
-  }).finally(() => worker.terminate());
+  });
+  const reply = await pTimeout(replied, { milliseconds: timeoutMs, signal }).finally(() => worker.terminate());
   if ("value" in reply) return reply.value;
   throw reply.isUserError ? new UserError(reply.error) : new Error(reply.error);
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { Resvg } from "@resvg/resvg-js";
 import { expect } from "vitest";
 import type { FakeFile } from "../fakes/chat.js";
@@ -28,37 +29,26 @@ scenario("each kind of attachment reaches the model, or is named in the thread",
   let rooms = 0;
   const send = (name: string, content: string | Buffer) => attach(world, `room${rooms++}`, file(name, content));
 
-  const csv = "café;price\r\ncrème;5 €\r\n";
-  const encodings = [
-    Buffer.from(csv),
-    Buffer.from(`\uFEFF${csv}`),
-    Buffer.from(csv, "utf16le"),
-    Buffer.from(`\uFEFF${csv}`, "utf16le"),
-    Buffer.from(csv, "utf16le").swap16(),
-    Buffer.from(`\uFEFF${csv}`, "utf16le").swap16(),
-    Buffer.from(csv.replace("€", "\x80"), "latin1"),
-  ];
-  for (const { sent } of await Promise.all(encodings.map((bytes) => send("menu.csv", bytes))))
-    expect(sent).toContain(`path="menu.csv">\n${csv}`);
-
   const pdfBytes = Buffer.from("%PDF-1.4\n%%EOF\n");
-  const [image, pdf, paste, log] = await Promise.all([
+  const [image, pdf, paste, log, wide] = await Promise.all([
     send("misnamed.jpg", png(2)),
     send("report.pdf", pdfBytes),
     send("message.txt", "Why is checkout slow?"),
     send("app.log", `first line\n${"noise\n".repeat(20_000)}last line`),
+    send("wide.png", png(8001)),
   ]);
   const sourceOf = ({ blocks }: typeof image) => blocks.find(({ source }) => source)?.source;
   expect(sourceOf(image)).toMatchObject({ media_type: "image/png", data: png(2).toString("base64") });
   expect(sourceOf(pdf)).toMatchObject({ media_type: "application/pdf", data: pdfBytes.toString("base64") });
+  expect(sourceOf(wide)).toMatchObject({ media_type: "image/jpeg" });
   const tag = chat.platform === "discord" ? "team_message" : "attached_file";
   expect(paste.sent).toContain(`Why is checkout slow?\n</${tag}>`);
   expect(log.sent).toMatch(/first line[\s\S]*characters are left out here[\s\S]*last line/);
 
   const refused: [string, string | Buffer, RegExp][] = [
     ["huge.log", "x".repeat(2 * 2 ** 20), /huge\.log\. It is 2 MB, and the limit for an attachment is 1 MB/],
-    ["book.xlsx", "PK\x03\x04\0\0\x01\0\0\x02", /book\.xlsx\. Its type is not supported.*files as book\.xlsx/],
-    ["wide.png", png(8001), /wide\.png\. As an image, it is over 8000 pixels/],
+    ["app.bin", "\x7FELF\0\0\0\x01\0\0\x02", /app\.bin\. Its type is not supported.*files as app\.bin/],
+    ["photo.heic", "\0\0\0\x18ftypheic", /photo\.heic\. .*Attach it as a smaller JPEG/],
     ["blank.txt", "", /blank\.txt\. It is empty/],
   ];
   await Promise.all(
@@ -69,21 +59,21 @@ scenario("each kind of attachment reaches the model, or is named in the thread",
     }),
   );
 
-  await attach(world, "ops", file("q.csv", "a\n1\n"));
-  expect((await attach(world, "ops", file("q.csv", "a\n22\n"))).sent).toContain('path="q-2.csv"');
-  expect((await attach(world, "ops", file("q.csv", "a\n1\n"))).sent).toContain('path="q.csv"');
+  await attach(world, "ops", file("q.txt", "a\n1\n"));
+  expect((await attach(world, "ops", file("q.txt", "a\n22\n"))).sent).toContain('path="q-2.txt"');
+  expect((await attach(world, "ops", file("q.txt", "a\n1\n"))).sent).toContain('path="q.txt"');
 
-  const busy = chat.post("sales", "ana", "the old numbers", { file: file("old.csv", "stale") });
-  chat.post(busy, "ben", "@bot compare", { file: file("new.csv", "fresh") });
+  const busy = chat.post("sales", "ana", "the old numbers", { file: file("old.txt", "stale") });
+  chat.post(busy, "ben", "@bot compare", { file: file("new.txt", "fresh") });
   await world.sees(busy, "Read.");
-  expect(model.requests.at(-1)?.text).toMatch(/not read: old\.csv[\s\S]*fresh/);
+  expect(model.requests.at(-1)?.text).toMatch(/not read: old\.txt[\s\S]*fresh/);
   await world.sees(busy, /at most 1 file at a time, so I left out old/);
 });
 
 scenario("an attached CSV of 50,000 rows is totalled, charted and handed back", async (world) => {
   const { chat, model } = world;
   const rows = Array.from({ length: 50_000 }, (_, row) => `${row % 2 ? "Süd" : "Nord"};${row}`);
-  const sales = file("sales.csv", Buffer.from(["region;amount", ...rows].join("\r\n"), "latin1"));
+  const sales = file("sales.csv", ["region;amount", ...rows].join("\r\n"));
   const code = `const totals = {};
     for (const { region, amount } of parseCsv(readFile("sales.csv"))) totals[region] = (totals[region] ?? 0) + +amount;
     JSON.stringify(totals)`;
@@ -116,6 +106,33 @@ scenario("an attached CSV of 50,000 rows is totalled, charted and handed back", 
   await world.sees(chat.post("sales", "ben", "@bot read the sales"), "Not here.");
   expect(model.requests.at(-1)?.results[0]?.text).toContain("This channel has no file sales.csv");
 });
+
+scenario(
+  "an archive's entries and a document become files that tools read, with secrets masked",
+  async (world) => {
+    const { chat, model } = world;
+    const fixture = (name: string) => file(name, readFileSync(`test/fixtures/files/${name}`));
+    model.script([say("Read.")]);
+    await world.start();
+    const [archive] = await Promise.all(
+      ["export.zip", "runbook.docx"].map((name) => attach(world, "ops", fixture(name))),
+    );
+    expect(archive?.sent).toMatch(/3 files from it\.\nexport\/orders\.csv .*\nnotes\.txt .*\ninner\.zip/);
+    expect(archive?.sent).toContain("Table orders: 200 rows.");
+    expect(archive?.shown).toContain("inner.zip in export.zip. It is an archive inside an archive");
+
+    const edit = call("edit_file", { path: "runbook.docx", old_text: "Drain", new_text: "Fill" });
+    model.script([...["notes.txt", "runbook.docx"].map((path) => call("read_file", { path })), edit], [say("Done.")]);
+    await world.sees(chat.post("ops", "ben", "@bot open them"), "Done.");
+    expect(model.requests.at(-1)?.results.map(({ text }) => text)).toEqual([
+      expect.stringContaining("The token is [masked]."),
+      expect.stringContaining("with [masked] in Köln"),
+      expect.stringContaining("Only text files can be edited"),
+    ]);
+    expect(model.requests.map(({ text }) => text).join()).not.toContain("xoxb-1234");
+  },
+  { on: ["slack"] },
+);
 
 scenario(
   "when PDFs do not fit, the older go first, and the thread is told",

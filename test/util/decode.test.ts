@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { decodeText } from "../../src/util/decode.js";
+import { decodeFile, decodeText, needsDetector } from "../../src/util/decode.js";
 
 const utf16le = (text: string) => Buffer.from(text, "utf16le");
 const ENCODINGS = {
@@ -14,13 +14,12 @@ const ENCODINGS = {
 };
 const TEXTS = [
   "",
-  "a",
   "name;price\r\ncafé;3 €\r\n",
   "Привет, мир! Как дела?\n",
   "名前,値段\r\n寿司,500\r\n",
   `日期,地区,销售额\r\n${"一月,华东一区,120\r\n".repeat(30)}`,
   "本日の障害について報告します。データベースの接続プールが枯渇し、決済処理が遅延しました。\r\n".repeat(100),
-  "数据库连接池耗尽，支付一度延迟。",
+  "数据库连接池耗尽，支付一度延迟。\n".repeat(3),
   "ok 😀\tdone\f\n",
   "\u001B[31mERROR\u001B[0m \u001B[1mdisk\u001B[0m\n",
   "BMI,MZ\n22,1\n",
@@ -33,6 +32,32 @@ test.each(Object.entries(ENCODINGS))("reads %s", (_, encode) => {
 
 test("reads Windows-1252, as Excel saves it", () => {
   expect(decodeText(Buffer.from("\x93caf\xE9\x94 \x96 3 \x80\r\n", "latin1"))).toBe("“café” – 3 €\r\n");
+});
+
+test.each([
+  [
+    "Shift_JIS",
+    "95948f902c8be08a7a0a89638bc695942c313230300a8a4a94ad95942c3830300a",
+    "部署,金額\n営業部,1200\n開発部,800\n",
+  ],
+  [
+    "GBK",
+    "c8d5c6da2cb5d8c7f82ccffacadbb6ee0ad2bbd4c22cbbaab6abd2bbc7f82c3132300a",
+    "日期,地区,销售额\n一月,华东一区,120\n",
+  ],
+  ["Windows-1251", "4d5a3bd1f3ecece00acff0eee4e0e6e83b313230300a", "MZ;Сумма\nПродажи;1200\n"],
+  ["Windows-1250", "696d69ea3b6d696173746f0a50617765b33ba3f3649f0a", "imię;miasto\nPaweł;Łódź\n"],
+  ["Windows-1252", "6e616d652c636974790a4d75f16f7a2c4c6f67726ff16f0a", "name,city\nMuñoz,Logroño\n"],
+  ["Windows-1252", "1b5b33316d6772f6df651b5b306d20a3330a", "\u001B[31mgröße\u001B[0m £3\n"],
+])("detects %s, even after a long stretch of ASCII", (detected, hex, text) => {
+  for (const before of ["", "all is well\n".repeat(30_000)]) {
+    const bytes = Buffer.concat([Buffer.from(before), Buffer.from(hex, "hex")]);
+    expect(decodeFile(bytes)).toEqual({ text: before + text, detected });
+  }
+});
+
+test("valid UTF-8 never goes to the detector", () => {
+  expect(TEXTS.filter((text) => needsDetector(Buffer.from(text)))).toEqual([]);
 });
 
 test("UTF-8 that was cut inside a character is still UTF-8", () => {

@@ -12,6 +12,10 @@ export const isImage = (data: Uint8Array) => /^(\x89PNG|\xFF\xD8\xFF|GIF8[79]a|R
 
 export const isPdf = (data: Uint8Array) => opening(data).startsWith("%PDF-");
 
+/** Whether it is a zip, as Office documents are, or gzipped. */
+export const isPacked = (data: Uint8Array) =>
+  ["PK\x03\x04", "\x1F\x8B"].some((start) => opening(data).startsWith(start));
+
 const opening = (data: Uint8Array) => String.fromCharCode(...data.subarray(0, 12));
 
 /** A channel's files hold no secrets. The model must know when a file therefore differs from what it wrote. */

@@ -40,7 +40,13 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
     priceOf: services.priceOf,
     async setup() {
       // The channel is opened again, since its id may have changed during the run.
-      const setup = await setupOf(services, services.channelData(channel.channel), log.state.foundTools, log.id);
+      const setup = await setupOf(
+        services,
+        services.channelData(channel.channel),
+        log.state.foundTools,
+        log.id,
+        signal,
+      );
       return { ...setup, context: { ...setup.context, ...untilPurged(services, log.id, setup.context) } };
     },
     execute: (tool, input, context, call, setup) =>
@@ -73,6 +79,7 @@ export async function setupOf(
   data: ChannelData,
   found: Iterable<string>,
   thread?: string,
+  signal?: AbortSignal,
 ): Promise<Setup> {
   const { channel, key } = data;
   const [settings, inventory] = await Promise.all([data.settings(), toolbox.inventory(channel)]);
@@ -92,7 +99,7 @@ export async function setupOf(
     context: {
       channel: { key, id: currentId(channel), platform: channel.platform, timezone: settings.timezone },
       store: data.toolStore,
-      files: data.filesFor(thread),
+      files: data.filesFor(thread, signal),
       network: config.network,
     },
   };
