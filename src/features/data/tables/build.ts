@@ -1,10 +1,11 @@
 // Makes a typed table out of raw rows, whichever format they came from.
 import { plural } from "../../../util/text.js";
 import { ColumnProfile, DECIMAL_POINT, isBlank, isValue } from "./columns.js";
-import { filled, findHeader, findTotals, hasTotalLabel, TOP_ROWS, widthOf } from "./layout.js";
+import { filled, findHeader, isUnitsRow, TOP_ROWS, widthOf } from "./layout.js";
 import { columnNames, quoted } from "./names.js";
 import { PackedRows } from "./packed-rows.js";
 import type { Cell, Table } from "./table.js";
+import { findTotals, hasTotalLabel } from "./totals.js";
 
 const MOST_NOTES = 5;
 const shown = (rows: Cell[][]) => quoted(rows.flatMap(filled).join(" "));
@@ -35,7 +36,7 @@ export class TableBuilder {
     const proven = profiles.flatMap((profile) => profile?.proven ?? []);
     const usual = this.expectsDecimalPoint ? DECIMAL_POINT : undefined;
     const columns = columnNames(header, Math.max(widthOf(header), profiles.length))
-      .map((name, index) => ({ name, index, ...(profiles[index] ?? new ColumnProfile()).reader(proven, usual) }))
+      .map((name, index) => ({ name, index, ...(profiles[index] ?? new ColumnProfile()).reader(name, proven, usual) }))
       .filter(({ index }) => profiles[index] || !isBlank(header[index]));
     return {
       columns: columns.map(({ name, type }) => ({ name, type })),
@@ -60,6 +61,7 @@ export class SheetBuilder extends TableBuilder {
   private notes: Cell[][] = [];
   private isAfterBreak = false;
   private last: Cell[] = [];
+  private units: Cell[] = [];
   private longRows = 0;
 
   override add(row: Cell[]): void {
@@ -81,6 +83,7 @@ export class SheetBuilder extends TableBuilder {
     const kept = [...suspects].flatMap(([index, row]) => (!totals.has(index) && hasTotalLabel(row) ? [row] : []));
     const remarks = [
       title.length && `Left out above the header: ${shown(title)}.`,
+      this.units.length && `Left out a row of units under the header: ${shown([this.units])}.`,
       !header && "The first row looks like data and not a header, so the columns are numbered.",
       this.longRows && `The header has too few names for ${plural(this.longRows, "row")}: check for stray separators.`,
       leftOut.length && `Left out ${plural(leftOut.length, "row")} of totals: ${shown(leftOut.slice(-1))}.`,
@@ -114,6 +117,8 @@ export class SheetBuilder extends TableBuilder {
     // Reports repeat their header on each page.
     if (widthOf(row) === 0 || header?.every((name, index) => name === row[index])) {
       this.isAfterBreak = this.body.length > 0;
+    } else if (this.body.length === 0 && isUnitsRow(row)) {
+      this.units = row;
     } else if (this.isAfterBreak && this.isNote(row)) {
       this.notes.push(row);
     } else {
@@ -129,7 +134,7 @@ export class SheetBuilder extends TableBuilder {
 
   private addData(row: Cell[]): void {
     this.last = row;
-    this.isAfterBreak = this.body.length > 0 && hasTotalLabel(row) && row.some(isValue);
+    this.isAfterBreak = hasTotalLabel(row) && row.some(isValue);
     if (this.isAfterBreak) this.suspects.set(this.body.length, row);
     // A column that only such a row fills must still exist, in case the row is kept.
     this.profile(this.isAfterBreak ? row.map((cell, index) => (this.profiles[index] ? null : cell)) : row);

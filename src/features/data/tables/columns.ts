@@ -20,9 +20,14 @@ const NOTATIONS: Notation[] = [
   { kind: "boolean", parse: (text) => (/^(true|false)$/i.test(text) ? /^t/i.test(text) : undefined) },
 ];
 
+const SHORT_INTEGER = /^(0|[1-9]\d{0,14})$/;
 const MISSING = /^(\p{Sc}? *[-–—] *\p{Sc}?|n\/?a|null|none|nan|\\N|#(N\/A|[A-Z/0]+[!?]))$/iu;
 /** A notation that has failed this often, and more often than not, is tried no further. */
 const MOST_MISSES = 200;
+/** Past this share, values such as "A12" among numbers are not typing mistakes, but show a column of codes. */
+const MOST_MISTYPED = 0.05;
+/** Release 1.10 is not release 1.1. */
+const VERSION_NAME = /version|release/i;
 
 export const isBlank = (cell: Cell | undefined): cell is null | undefined | "" =>
   cell === null || cell === undefined || cell === "";
@@ -48,6 +53,11 @@ class Fit {
 
   constructor(readonly notation: Notation) {}
 
+  /** The value that rules this notation out, if one does. */
+  get objection(): string | undefined {
+    return this.misses > this.hits * MOST_MISTYPED ? this.strayWithDigit : undefined;
+  }
+
   add(cell: string | number | boolean): Cell | undefined {
     if (this.misses > MOST_MISSES && this.misses > this.hits) return undefined;
     const value = typeof cell === "string" ? this.notation.parse(cell) : cell;
@@ -71,8 +81,10 @@ export class ColumnProfile {
   /** The first value that two notations read differently. */
   private twoWay?: string;
 
-  add(cell: Cell): void {
-    if (isBlank(cell) || this.hasCode) return;
+  add(raw: Cell): void {
+    if (isBlank(raw) || this.hasCode) return;
+    // Most numbers are plain integers, which need no closer look.
+    const cell = typeof raw === "string" && SHORT_INTEGER.test(raw) ? Number(raw) : raw;
     if (typeof cell === "string" && MISSING.test(cell)) {
       this.missing++;
       return;
@@ -92,17 +104,16 @@ export class ColumnProfile {
   /** The notation that this column's values prove, which settles it for columns that could be read two ways. */
   get proven(): Notation | undefined {
     const [best, rival] = this.bestFits();
-    return rival || best?.strayWithDigit ? undefined : best?.notation;
+    return rival || best?.objection ? undefined : best?.notation;
   }
 
   /** `usual` is the notation of the file's format, if it has one. */
-  reader(proven: Notation[], usual?: Notation): ColumnReader {
+  reader(name: string, proven: Notation[], usual?: Notation): ColumnReader {
     const fits = this.bestFits();
     const [first] = fits;
-    if (!first) return textReader();
+    if (!first || (first.hasFraction && VERSION_NAME.test(name))) return textReader();
     const { kind } = first.notation;
-    if (first.strayWithDigit)
-      return textReader(`is text, since ${quoted(first.strayWithDigit)} is not a ${kind} like the rest.`);
+    if (first.objection) return textReader(`is text, since ${quoted(first.objection)} is not a ${kind} like the rest.`);
     if (kind === "number" && this.units.size > 1)
       return textReader(`is text, since it mixes ${[...this.units].join(" and ")}. Total each apart.`);
     if (fits.length === 1 || this.twoWay === undefined) return this.typedReader(first);

@@ -1,3 +1,4 @@
+// Papa Parse reads these files, because csv-parse takes a minute over a million rows that are not as wide as the first.
 import { createRequire } from "node:module";
 import { UserError } from "../../../util/errors.js";
 import { SheetBuilder } from "./build.js";
@@ -5,52 +6,65 @@ import { TOP_ROWS } from "./layout.js";
 import type { Table } from "./table.js";
 
 const require = createRequire(import.meta.url);
-const library = (): typeof import("csv-parse/sync") => require("csv-parse/sync");
+const papa = (): typeof import("papaparse") => require("papaparse");
 
-/** In order of preference: a comma is the likeliest to be part of a value. */
+/** In order of preference: a comma is likelier than a tab to be part of a value. */
 const SEPARATORS = ["\t", ";", ",", "|"];
 const SAMPLE_CHARS = 2 ** 18;
-const DIALECT = { record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true, relax_quotes: true, trim: true };
+
+/** Text that was pasted from a chat may still be in its code fence. */
+export const unfenced = (text: string) => text.replace(/^\uFEFF?```\w*(?=[\r\n])|^\uFEFF|\n```\s*$/g, "");
 
 export function readCsv(source: string, usualSeparator = ","): Table | undefined {
+  const whole = unfenced(source).replace(/\r\n?/g, "\n");
   // Excel may name the separator in a first line of its own.
-  const declared = /^\uFEFF?"?sep=(.)"?[\r\n]/i.exec(source);
-  const text = source.slice(declared ? declared[0].length - 1 : 0).replace(/^\uFEFF|^```\w*$|\n```\s*$/g, "");
-  const delimiter = declared?.[1] ?? findSeparator(text)?.separator ?? usualSeparator;
-  const builder = new SheetBuilder(delimiter !== ";");
-  let lines = 0;
-  try {
-    library().parse(text, {
-      ...DIALECT,
-      delimiter,
-      on_record(row, info) {
-        // Exporters write ="007" to make Excel keep the zeros.
-        builder.add(row.map((cell) => (cell[0] === "=" ? cell.replace(/^="(.*)"$/, "$1") : cell.trim())));
-        lines = info.lines;
-        return null;
-      },
-    });
-  } catch (error) {
-    if (!(error instanceof library().CsvError)) throw error;
-    throw new UserError(`It has a stray quote on line ${lines + 1}. Double the quote or remove it.`);
-  }
+  const [preamble = "", declared] = /^"?sep=(.)"?(?=\n)/i.exec(whole) ?? [];
+  const text = whole.slice(preamble.length);
+  const delimiter = declared ?? separatorOf(text) ?? usualSeparator;
+  const builder = new SheetBuilder(!delimiter.startsWith(";"));
+  papa().parse<string[]>(text, {
+    delimiter,
+    newline: "\n",
+    // Fast mode holds every line in memory at once.
+    fastMode: false,
+    step({ data, errors: [error] }) {
+      if (error) {
+        const line = text.slice(0, error.index).split("\n").length;
+        throw new UserError(`It has a stray quote in the value that starts on line ${line}. Mend or drop that line.`);
+      }
+      // Exporters write ="007" to make Excel keep the zeros.
+      builder.add(data.map((cell) => (cell[0] === "=" ? cell.replace(/^="(.*)"$/, "$1") : cell.trim())));
+    },
+  });
   return builder.finish();
 }
 
+/** A spreadsheet that separates with semicolons saves a single column with none, and leaves its commas unquoted. */
+function separatorOf(text: string): string | undefined {
+  const found = findSeparator(text)?.separator;
+  const [header = "", ...lines] = text.slice(0, SAMPLE_CHARS).trim().split("\n", TOP_ROWS);
+  if (found !== "," || header.includes(",")) return found;
+  const isNumbers = lines.every((line) => /^-?[\d.]*(,\d+)?$/.test(line));
+  const isMostlyWhole = lines.filter((line) => /^[^,]+$/.test(line)).length > lines.filter(Boolean).length * 0.6;
+  return isNumbers || isMostlyWhole ? ";" : found;
+}
+
 /**
- * The separator that splits most of the first rows into one number of values, and the share of rows that it splits so.
- * The detection in csv-parse throws on text outside ASCII, and Papa Parse's is misled by a title.
+ * The separator that splits most of the first rows into one number of values, and whether it splits all of them so.
+ * Papa Parse's own guess is misled by a title, and by decimal commas.
  */
-export function findSeparator(text: string): { separator: string; share: number } | undefined {
+export function findSeparator(text: string): { separator: string; isEven: boolean } | undefined {
   const sample = text.slice(0, SAMPLE_CHARS);
-  const options = { ...DIALECT, to: TOP_ROWS, skip_empty_lines: true, skip_records_with_error: true };
-  const scores = SEPARATORS.flatMap((separator) => {
-    const widths = library()
-      .parse(sample, { ...options, delimiter: separator })
-      .map((row) => row.length);
+  // A quote counts only right after the separator, so a space before it must be part of the separator.
+  const spaced = SEPARATORS.map((separator) => `${separator} `).filter((start) => sample.includes(`${start}"`));
+  const scores = [...spaced, ...SEPARATORS].flatMap((separator) => {
+    const options = { delimiter: separator, preview: TOP_ROWS, skipEmptyLines: true };
+    const widths = papa()
+      .parse<string[]>(sample, options)
+      .data.map((row) => row.length);
     const split = widths.filter((width) => width > 1);
     const agreeing = Math.max(0, ...split.map((width) => split.filter((other) => other === width).length));
-    return agreeing ? [{ separator, share: agreeing / widths.length, rows: split.length + agreeing }] : [];
+    return agreeing ? [{ separator, isEven: agreeing === widths.length, score: split.length + agreeing }] : [];
   });
-  return scores.sort((one, other) => other.rows - one.rows)[0];
+  return scores.sort((one, other) => other.score - one.score)[0];
 }

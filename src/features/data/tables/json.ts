@@ -3,6 +3,7 @@ import { parseExactly } from "../../../util/exact-json.js";
 import { isRecord } from "../../../util/json.js";
 import { plural } from "../../../util/text.js";
 import { TableBuilder } from "./build.js";
+import { unfenced } from "./csv.js";
 import { quoted } from "./names.js";
 import type { Cell, Table } from "./table.js";
 
@@ -11,11 +12,11 @@ const MOST_COLUMNS = 1000;
 
 /** Reads JSON or JSON Lines, since either is often saved under the other's extension. */
 export function readJson(source: string, isLines = false): Table | undefined {
-  const text = source.trim();
+  const text = unfenced(source).trim();
   if (!text) return undefined;
   let value: unknown;
   try {
-    value = parseExactly(text);
+    value = parse(text);
   } catch (error) {
     const table = readJsonLines(text);
     if (table) return table;
@@ -28,6 +29,12 @@ export function readJson(source: string, isLines = false): Table | undefined {
   const rest = others.length > 0 ? `, and not those under ${quoted(others.map(({ key }) => key).join(", "))}` : "";
   if (list) table?.remarks.unshift(`The rows are those under ${quoted(list.key)}${rest}.`);
   return table;
+}
+
+/** Python writes NaN and Infinity, which JSON does not have. Strings are matched only to be passed over. */
+function parse(json: string): unknown {
+  if (!/NaN|Infinity/.test(json)) return parseExactly(json);
+  return parseExactly(json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g, (_, text) => text ?? "null"));
 }
 
 const isRecordList = (value: unknown): value is Record<string, unknown>[] =>
@@ -59,7 +66,7 @@ function readJsonLines(text: string): Table | undefined {
 
 function recordIn(line: string): Record<string, unknown> | undefined {
   try {
-    return line.startsWith("{") ? (parseExactly(line) as Record<string, unknown>) : undefined;
+    return line.startsWith("{") ? (parse(line) as Record<string, unknown>) : undefined;
   } catch {
     return undefined;
   }

@@ -1,12 +1,10 @@
-// Tells a sheet's data from what people put around it: a title, a header, totals and notes.
+// Tells a sheet's data from what people put around it: a title, a header and a row of units.
 import { isBlank, isValue } from "./columns.js";
+import { unitOf } from "./numbers.js";
 import type { Cell } from "./table.js";
 
 /** The header is looked for in this many rows. */
 export const TOP_ROWS = 40;
-const TOTAL_WORDS =
-  "(grand |sub-?)?totals?|sum|(gesamt|zwischen)?summe|gesamt|totaa?le?|итого|всего|合計|合计|总计|小計";
-const TOTAL_LABEL = new RegExp(`^(${TOTAL_WORDS})(?!\\p{L})|\\stotal$`, "iu");
 
 export const filled = (row: Cell[]) => row.filter((cell) => !isBlank(cell));
 
@@ -30,40 +28,7 @@ export function findHeader(top: Cell[][]): { title: Cell[][]; header?: Cell[] } 
   return { title: top.slice(0, start), header: isData ? undefined : first };
 }
 
-export function hasTotalLabel(row: Cell[]): boolean {
-  const label = row.find((cell) => !isBlank(cell));
-  return typeof label === "string" && TOTAL_LABEL.test(label);
-}
-
-/** Those of the `suspects`, by index, that add up all the rows above them, or the rows since the last total. */
-export function findTotals(rows: Iterable<Cell[]>, suspects: Map<number, Cell[]>): number[] {
-  const totals: number[] = [];
-  const overall: number[] = [];
-  let section: number[] = [];
-  let index = 0;
-  for (const row of rows) {
-    const isSum = (cell: Cell, column: number) =>
-      typeof cell === "number" && cell !== 0 && [overall, section].some((sums) => isNear(cell, sums[column]));
-    // Without a label, one number that happens to match is too little to drop a row for.
-    const addsUp = (raw: Cell[]) =>
-      hasTotalLabel(raw) ? row.some(isSum) : index > 2 && row.every((cell, at) => cell === null || isSum(cell, at));
-    const suspect = suspects.get(index);
-    if (suspect && addsUp(suspect)) {
-      totals.push(index);
-      section = [];
-    } else {
-      row.forEach((cell, column) => {
-        if (typeof cell !== "number") return;
-        overall[column] = (overall[column] ?? 0) + cell;
-        section[column] = (section[column] ?? 0) + cell;
-      });
-    }
-    index++;
-  }
-  return totals;
-}
-
-/** A sheet adds up exact values and then shows rounded ones, so a total with decimals may be a little off. */
-function isNear(total: number, sum = Number.NaN): boolean {
-  return Math.abs(total - sum) <= (Number.isInteger(sum) ? 0 : 0.02 + Math.abs(sum) * 1e-6);
-}
+/** Only currency signs, or words in brackets such as (ms). */
+export const isUnitsRow = (row: Cell[]) =>
+  filled(row).every((cell) => unitOf(String(cell)) === cell || /^(\(\D{1,8}\)|\[\D{1,8}\])$/.test(String(cell))) &&
+  isBlank(row[0]);

@@ -18,7 +18,7 @@ export const isCode = (text: string) => CODE.test(text) || (/^-?\d{16,}$/.test(t
 
 export function parseNumber(text: string, decimalMark: "." | ","): number | undefined {
   if (PLAIN[decimalMark].test(text)) return Number(decimalMark === "." ? text : text.replace(",", "."));
-  const signed = text.replace(UNIT, "").trim().replace(/[−–]/, "-");
+  const signed = text.normalize("NFKC").replace(UNIT, "").trim().replace(/[−–]/, "-");
   // Accountants put a loss in brackets, or its sign at the end.
   const negative = /^-(.+)$|^\((.+)\)$|^(.+)-$/.exec(signed);
   const digits = (negative?.slice(1).join("") ?? signed.replace(/^\+/, "")).trim();

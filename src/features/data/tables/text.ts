@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { UserError } from "../../../util/errors.js";
 import { SheetBuilder } from "./build.js";
-import { findSeparator, readCsv } from "./csv.js";
+import { findSeparator, readCsv, unfenced } from "./csv.js";
 import { readJson } from "./json.js";
 import type { Table } from "./table.js";
 
@@ -11,11 +11,11 @@ const MARKDOWN_RULE = /^(?=.*\|)[ |:]*-[- |:]*\r?$/m;
 
 /** The table in a tool's result: JSON, JSON Lines, a Markdown table, or CSV with the same width in each row. */
 export function tableInText(result: string): Table | undefined {
-  const text = result.trim().replace(/^```\w*\r?\n(.*)\n```$/s, "$1");
+  const text = unfenced(result.trim()).trim();
   try {
-    if (/^[[{]/.test(text)) return readJson(text);
     if (MARKDOWN_RULE.test(text)) return readMarkdown(text);
-    const table = findSeparator(text)?.share === 1 ? readCsv(text) : undefined;
+    if (/^[[{]/.test(text)) return readJson(text);
+    const table = findSeparator(text)?.isEven ? readCsv(text) : undefined;
     return table?.rowCount ? table : undefined;
   } catch (error) {
     if (error instanceof UserError) return undefined;
