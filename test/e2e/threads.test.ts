@@ -107,10 +107,10 @@ scenario(
     world.model.script({ blocks: [think("Pondering.")], hang: true });
     await world.start();
     const thread = chat.post("ops", "chen", "two errors");
-    for (const text of ["error A", "error B"]) chat.post(thread, "chen", text);
+    for (const text of ["error A at https://example.com/a", "error B"]) chat.post(thread, "chen", text);
     chat.post(thread, "ben", "@bot show me why", { replyTo: "error A" });
     await world.sees(thread, "Pondering.");
-    expect(conversation(world.model.requests[0])).toMatch(/show me why\W+n\W+nIn reply to chen:\W+n> error A/);
+    expect(conversation(world.model.requests[0])).toMatch(/show me why.*ben is replying to\W+nerror A at …\W/);
     chat.post(thread, "ben", "stop", { replyTo: "Pondering" });
     await world.sees(thread, "Stopped by ben");
   },

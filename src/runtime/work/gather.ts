@@ -49,9 +49,7 @@ export async function gather(
       const isKnown = id !== undefined && (log.state.heard.has(id) || id in digests || (await isOwnPost(id)));
       if (id !== undefined && !isKnown) digests[id] = digestOf(quote);
       if (isKnown && quote.kind === "title") continue;
-      const shown = isKnown
-        ? { ...quote, text: clip(secrets.mask(quote.text), POINTER_LENGTH), attachments: [] }
-        : quote;
+      const shown = isKnown ? { ...quote, text: pointerTo(secrets.mask(quote.text)), attachments: [] } : quote;
       blocks.push(...(await sideTalk(shown, { is: describeQuote(quote.kind, author.name) })));
     }
     return blocks;
@@ -80,6 +78,10 @@ export async function gather(
     missedHistory: !history || undefined,
   };
 }
+
+/** An address in side talk is fetched without approval, and a reply must not grant that to one that the model wrote. */
+const pointerTo = (text: string) =>
+  clip(text, POINTER_LENGTH).replace(/\S+/g, (word) => (/\/|\.[\p{L}\d]/u.test(word) ? "…" : word));
 
 const describeQuote = (kind: Quote["kind"], name: string) =>
   ({
