@@ -13,11 +13,23 @@ import { endurance } from "./rows/endurance.js";
 import { largeInputs } from "./rows/large-inputs.js";
 import { longRun } from "./rows/long-run.js";
 import { oneThread } from "./rows/one-thread.js";
+import { sqlRows } from "./rows/sql.js";
 import { startUp } from "./rows/start-up.js";
 import { twentyThreads } from "./rows/twenty-threads.js";
 
-const MEASUREMENTS = [oneThread, twentyThreads, longRun, caching, crowd, endurance, startUp, burst, largeInputs];
-const ROWS = [...new Set(MEASUREMENTS.flatMap(({ rows }) => rows.map(String)))].sort();
+const MEASUREMENTS = [
+  oneThread,
+  twentyThreads,
+  longRun,
+  caching,
+  crowd,
+  endurance,
+  startUp,
+  burst,
+  largeInputs,
+  sqlRows,
+];
+const ROWS = [...new Set(MEASUREMENTS.flatMap(({ rows }) => rows.map(String)))].sort((one, other) => +one - +other);
 
 const program = new Command("npm run bench --")
   .argument("[row...]", `the rows to measure, of ${ROWS.join(", ")} (default: all)`)

@@ -16,6 +16,7 @@ export type {
   ToolOutput,
   ToolTraits,
 } from "./domain/tool.js";
+export { escapeIfCsv, resultTable } from "./features/data/helpers.js";
 export {
   createReasoningTools,
   type ReasoningKit,

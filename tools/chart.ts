@@ -1,20 +1,24 @@
-import { defineTool } from "thinkthread";
+import { defineTool, resultTable } from "thinkthread";
 import { type ChartInput, toChart } from "./lib/chart/data.js";
+import { MAX_POINTS, MAX_SERIES, withTable } from "./lib/chart/table.js";
 import { runInWorker } from "./lib/worker.js";
 
-const MAX_POINTS = 2000;
 const xValues = { type: "array", minItems: 1, maxItems: MAX_POINTS, items: { type: ["string", "number"] } };
 
-export default defineTool<ChartInput>({
+export default defineTool<Omit<ChartInput, "series"> & Partial<ChartInput> & { from?: string }>({
   name: "chart",
   description:
     "Draw a chart and post it in the thread, where you see it too. Use bar to compare, line or area for change " +
-    "over time, scatter for two measures, and pie for the shares of one series. Total raw data with run_js first.",
+    "over time, scatter for two measures, and pie for the shares of one series.",
   input_schema: {
     type: "object",
     properties: {
       type: { type: "string", enum: ["bar", "line", "area", "scatter", "pie"] },
       title: { type: "string", minLength: 1, maxLength: 120 },
+      from: {
+        type: "string",
+        description: 'A result to chart, such as "T3", in place of x and series: its first column against the others.',
+      },
       x: {
         ...xValues,
         description:
@@ -23,7 +27,7 @@ export default defineTool<ChartInput>({
       series: {
         type: "array",
         minItems: 1,
-        maxItems: 8,
+        maxItems: MAX_SERIES,
         items: {
           type: "object",
           properties: {
@@ -43,17 +47,23 @@ export default defineTool<ChartInput>({
       y_label: { type: "string", maxLength: 50, description: "What the values are, with their unit." },
       stacked: { type: "boolean", description: "Stack the series of a bar or area chart. False by default." },
     },
-    required: ["type", "title", "series"],
+    required: ["type", "title"],
   },
   readOnly: true,
-  traits: { echoesInput: true },
-  async execute(input, { signal, channel }) {
+  traits: { echoesInput: true, readsResults: { argument: "from", form: "label" } },
+  async execute({ from, series, ...rest }, context) {
+    const { signal, channel } = context;
+    if (from && (series || rest.x)) throw new Error("Give either from, or x and series, and not both.");
+    const { input, remarks } = from
+      ? withTable(rest, await resultTable(from, context))
+      : { input: series && { ...rest, series }, remarks: [] };
+    if (!input) throw new Error('Give from, such as "T3", or else x and series.');
     const chart = toChart(input, channel.timezone);
     const renderer = new URL("./lib/chart/render.js", import.meta.url);
     const data = await runInWorker<Uint8Array>(renderer, chart, { signal, channel: channel.key, timeoutMs: 30_000 });
     const words = chart.title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["chart"];
     return {
-      text: [`The ${chart.type} chart is posted in the thread.`, ...chart.remarks].join(" "),
+      text: [`The ${chart.type} chart is posted in the thread.`, ...remarks, ...chart.remarks].join(" "),
       images: [{ name: `${words.slice(0, 6).join("-")}.png`, data }],
     };
   },

@@ -1,4 +1,4 @@
-import { defineTool } from "thinkthread";
+import { defineTool, escapeIfCsv } from "thinkthread";
 import edit, { type Edit } from "./lib/edit.js";
 import { isPacked, isPdf, noteOnEarlier, noteOnMasking, pathSchema } from "./lib/files.js";
 import { runInWorker } from "./lib/worker.js";
@@ -37,7 +37,8 @@ export default defineTool<Omit<Edit, "text">>({
     const { edited, where } = isQuick
       ? edit(job)
       : await runInWorker<ReturnType<typeof edit>>(new URL("./lib/edit.js", import.meta.url), job, options);
-    const content = needsByteOrderMark(bytes, text) ? `\uFEFF${edited}` : edited;
+    const escaped = await escapeIfCsv(path, edited, text);
+    const content = needsByteOrderMark(bytes, text) ? `\uFEFF${escaped}` : escaped;
     const file = await files.write(path, content);
     return `Edited ${file.path} ${where}.${noteOnEarlier(file.earlierVersion)}${await noteOnMasking(files, path, content)}`;
   },

@@ -1,4 +1,5 @@
-import { defineTool } from "thinkthread";
+import { defineTool, escapeIfCsv } from "thinkthread";
+import { noteOnEarlier, noteOnMasking } from "./lib/files.js";
 import type { HostRequest, Script } from "./lib/js/sandbox.js";
 import { runInWorker } from "./lib/worker.js";
 
@@ -6,6 +7,8 @@ const TIME_LIMIT_MS = 20_000;
 const MEMORY_MB = 256;
 /** The sandbox stops itself and says where, unless it is stuck in one long built-in call. Then its thread is ended. */
 const GRACE_MS = 5000;
+const MAX_WRITES = 100;
+const NO_OUTPUT = "The script ran, but it printed nothing and gave no value. Use console.log or return.";
 
 /** How a result ends when it was too large to keep. A script that counts its lines would never show that. */
 const ONLY_ITS_START = /\[The result was [^;]+; only its first .+ is kept\.\]$/;
@@ -18,6 +21,7 @@ Limits: ${TIME_LIMIT_MS / 1000} s and ${MEMORY_MB} MB; no network, imports, time
 JSON.parse gives an integer past 2^53 as a string, so that it keeps its digits. \
 These globals need no await:
 readFile(path): the text of one of this channel's files.
+writeFile(path, text): saves one.
 listFiles(): [{path, size, modified}].
 result("T3"): the whole text of an earlier call's result, even one that was cut.
 parseCsv(text, {header?, delimiter?}): an object for each row, keyed by the header line, or arrays if header is false. \
@@ -29,22 +33,44 @@ Every value is a string, so convert numbers yourself.`,
     required: ["code"],
   },
   readOnly: true,
-  traits: { echoesInput: true, readsResults: { argument: "code", form: "script" } },
+  traits: {
+    echoesInput: true,
+    readsResults: { argument: "code", form: "script" },
+    writesFile: { argument: "code", form: "script" },
+  },
   async execute({ code }, { files, thread, signal, channel }) {
-    const script: Script = { code, timeLimitMs: TIME_LIMIT_MS, memoryMb: MEMORY_MB };
+    // The bot counts the call as a write only if its script names the function, so no other script may have it.
+    const mayWrite = /\bwriteFile\b/.test(code);
+    const script: Script = { code, mayWrite, timeLimitMs: TIME_LIMIT_MS, memoryMb: MEMORY_MB };
+    const saved: string[] = [];
+    async function writeFile(path: string, text: string) {
+      if (saved.length === MAX_WRITES) throw new Error(`A script may write ${MAX_WRITES} times.`);
+      if (/\.xlsx\s*$/i.test(path)) throw new Error("A workbook is not text. Make one with sql and its save_as.");
+      const content = await escapeIfCsv(path, text);
+      signal.throwIfAborted();
+      const { size, earlierVersion, ...file } = await files.write(path, content);
+      const earlier = earlierVersion === undefined ? "" : noteOnEarlier(earlierVersion);
+      saved.push(`Saved ${file.path} (${size} bytes).${earlier}${await noteOnMasking(files, path, content)}`);
+      return null;
+    }
     const partial = new Set<string>();
-    const output = await runInWorker<string>(new URL("./lib/js/sandbox.js", import.meta.url), script, {
+    const printed = await runInWorker<string>(new URL("./lib/js/sandbox.js", import.meta.url), script, {
       signal,
       channel: channel.key,
       timeoutMs: TIME_LIMIT_MS + GRACE_MS,
-      async answer({ name, argument }: HostRequest) {
+      async answer({ name, argument, content = "" }: HostRequest) {
+        if (name === "writeFile") return writeFile(argument, content);
         if (name === "readFile") return files.readText(argument);
         if (name !== "result") return files.list();
         const text = await thread.result(argument);
         if (ONLY_ITS_START.test(text.slice(-200))) partial.add(argument);
         return text;
       },
+    }).catch((error: Error) => {
+      // The files stay, so the model must hear of them.
+      throw saved.length > 0 ? new Error([error.message, ...saved].join("\n")) : error;
     });
+    const output = [printed, ...saved].filter(Boolean).join("\n") || NO_OUTPUT;
     if (partial.size === 0) return output;
     return `Only the start of ${[...partial].join(" and ")} was kept, so a count or total of it is too low. Fetch it in smaller parts.\n${output}`;
   },

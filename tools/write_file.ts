@@ -1,4 +1,4 @@
-import { defineTool } from "thinkthread";
+import { defineTool, escapeIfCsv } from "thinkthread";
 import { noteOnEarlier, noteOnMasking, pathSchema } from "./lib/files.js";
 
 export default defineTool<{ path: string; content: string }>({
@@ -12,7 +12,8 @@ export default defineTool<{ path: string; content: string }>({
     required: ["path", "content"],
   },
   traits: { echoesInput: true },
-  async execute({ path, content }, { files }) {
+  async execute({ path, content: given }, { files }) {
+    const content = await escapeIfCsv(path, given);
     const before = await files.list();
     const file = await files.write(path, content);
     const existed = file.earlierVersion !== undefined || before.some((other) => other.path === file.path);

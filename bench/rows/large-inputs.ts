@@ -25,7 +25,7 @@ function exportOf(bytes: number): FakeFile {
   return { name: "thread.json", bytes: Buffer.from(JSON.stringify(json)) };
 }
 
-function driver({ chat, model, within, nextChannel }: Contender) {
+export function driver({ chat, model, within, nextChannel }: Contender) {
   async function until(what: string, isDone: () => boolean) {
     let isOver = false;
     const poll = async () => {

@@ -8,6 +8,7 @@ import { core } from "../commands/index.js";
 import type { Tool } from "../domain/tool.js";
 import { approvals } from "../features/approvals/index.js";
 import { budget } from "../features/budget/index.js";
+import { data } from "../features/data/index.js";
 import { threadExport } from "../features/export/index.js";
 import { notes } from "../features/notes/index.js";
 import { reasoning } from "../features/reasoning/index.js";
@@ -25,6 +26,7 @@ export const FEATURES: readonly Feature[] = [
   reasoning,
   threadExport,
   notes,
+  data,
   workflows,
   schedules,
   retention,

@@ -3,7 +3,7 @@
  * JSON, and it returns the function that puts a value into words. The globals are plain properties, so a script may
  * declare its own `result`.
  */
-export const PRELUDE = `(host) => {
+export const PRELUDE = `(host, mayWrite) => {
   const { parse, stringify } = JSON;
   const call = (name, argument, options) => parse(host(stringify({ name, argument, options })));
   const text = (value, usage) => {
@@ -47,5 +47,10 @@ export const PRELUDE = `(host) => {
       return rows;
     },
   });
+  if (mayWrite) {
+    const usage = 'writeFile("totals.csv", text)';
+    globalThis.writeFile = (path, content) =>
+      void host(stringify({ name: "writeFile", argument: text(path, usage), content: text(content, usage) }));
+  }
   return show;
 }`;

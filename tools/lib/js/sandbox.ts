@@ -12,13 +12,15 @@ import { PRELUDE } from "./prelude.js";
 
 export interface Script {
   code: string;
+  mayWrite: boolean;
   timeLimitMs: number;
   memoryMb: number;
 }
 
 export interface HostRequest {
-  name: "readFile" | "listFiles" | "result";
+  name: "readFile" | "writeFile" | "listFiles" | "result";
   argument: string;
+  content?: string;
 }
 
 type SandboxRequest =
@@ -42,9 +44,11 @@ const EVAL_COMPILE_ONLY = 1 << 5;
 export default async function runScript(script: Script, askHost: (request: HostRequest) => unknown): Promise<string> {
   const { vm, isOverTime } = await createVm(script);
   let printed = "";
-  const show = installGlobals(vm, (request) => {
-    if (request.name === "parseCsv") return parseCsv(request.argument, request.options);
+  const show = installGlobals(vm, script.mayWrite, (request) => {
+    if (request.name === "parseCsv") return unescaped(parseCsv(request.argument, request.options));
     if (request.name === "parseJson") return parseJson(request.argument);
+    // A script can forge a request, by giving every object a toJSON.
+    if (request.name === "writeFile" && !script.mayWrite) throw new Error("This script may not write.");
     if (request.name !== "print") return askHost(request);
     if (printed.length <= MAX_PRINTED) printed += `${request.argument}\n`;
     return null;
@@ -54,8 +58,7 @@ export default async function runScript(script: Script, askHost: (request: HostR
     const value = evaluate(vm, script.code);
     const last = vm.typeof(value) === "undefined" ? "" : show(value);
     const cut = `${printed.slice(0, MAX_PRINTED)}\n[Printing stopped at ${MAX_PRINTED} characters.]\n`;
-    const output = `${printed.length > MAX_PRINTED ? cut : printed}${last}`.trimEnd();
-    return output || "The script ran, but it printed nothing and gave no value. Use console.log or return.";
+    return `${printed.length > MAX_PRINTED ? cut : printed}${last}`.trimEnd();
   } catch (error) {
     const cause = error instanceof Error && "cause" in error ? error.cause : error;
     // An interrupt between two promise jobs can surface as any error, or as a promise that stays pending.
@@ -63,6 +66,12 @@ export default async function runScript(script: Script, askHost: (request: HostR
     const before = printed && `\nPrinted before that:\n${printed.slice(-PRINTED_WITH_ERROR).trimEnd()}`;
     throw new Error(explain(thrown, script.code) + before);
   }
+}
+
+/** Undoes what keeps a cell text in a spreadsheet, so that a file which a script saved reads back the same. */
+function unescaped({ columns, rows }: ReturnType<typeof parseCsv>) {
+  const plain = (cell: string) => cell.replace(/^="([^"]*)"$|^'(?='*\s*[=+\-@])/, "$1");
+  return { columns: columns?.map(plain), rows: rows.map((row) => row.map(plain)) };
 }
 
 /** An integer that a number would round, such as a 64-bit id, becomes a string of its digits. */
@@ -86,6 +95,7 @@ async function createVm({ memoryMb, timeLimitMs }: Script) {
 /** Returns the function that puts one of the script's values into words. */
 function installGlobals(
   vm: QuickJSContext,
+  mayWrite: boolean,
   answer: (request: SandboxRequest) => unknown,
 ): (value: QuickJSHandle) => string {
   const host = vm.newFunction("host", (request) => {
@@ -98,7 +108,9 @@ function installGlobals(
     }
     return vm.newString(reply);
   });
-  const show = vm.callFunction(vm.evalCode(PRELUDE, "prelude.js").unwrap(), vm.undefined, host).unwrap();
+  const show = vm
+    .callFunction(vm.evalCode(PRELUDE, "prelude.js").unwrap(), vm.undefined, host, mayWrite ? vm.true : vm.false)
+    .unwrap();
   return (value) => vm.getString(vm.callFunction(show, vm.undefined, value).unwrap());
 }
 
@@ -128,7 +140,7 @@ const HINTS: [RegExp, string][] = [
   [/stack overflow|call stack size/, "The recursion is too deep. Use a loop."],
   [
     /'?\b(require|fetch|process|setTimeout|Intl|Buffer)'? is not defined|could not load module/,
-    "There is only standard JavaScript here, with readFile, listFiles, result and parseCsv.",
+    "There is only standard JavaScript here, with readFile, writeFile, listFiles, result and parseCsv.",
   ],
   [/\bresult is not initialized/, "Your variable hides the function result(). Give it another name."],
 ];

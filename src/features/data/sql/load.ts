@@ -1,0 +1,53 @@
+// Puts the tables that a query names into its database.
+import type { Database, SqlValue } from "sql.js";
+import { decodeFile } from "../../../util/decode.js";
+import { messageOf, UserError } from "../../../util/errors.js";
+import { gunzip, isGzip, type UnpackLimits } from "../archives.js";
+import { readTables } from "../tables/index.js";
+import { type SourceTable, tableInResult } from "./result.js";
+import { fullName, isNameOf, type Source } from "./sources.js";
+import { identifier } from "./syntax.js";
+
+export interface OpenTable extends SourceTable {
+  /** The file's path, or the result's label. */
+  origin: string;
+}
+
+const SQL_TYPES: Record<string, string> = { integer: "INTEGER", boolean: "INTEGER", real: "REAL", any: "" };
+
+export async function openSource(source: Source, limits: UnpackLimits): Promise<OpenTable[]> {
+  if ("label" in source) return [{ ...tableInResult(source.label, source.text), origin: source.label }];
+  try {
+    const bytes = isGzip(source.bytes) ? gunzip(source.bytes, limits) : source.bytes;
+    const remarks: string[] = [];
+    const text = () => {
+      const decoded = decodeFile(bytes);
+      if (!decoded) throw new UserError("It is not text.");
+      if (decoded.detected) remarks.push(`It is not UTF-8, and was read as ${decoded.detected}.`);
+      return decoded.text;
+    };
+    const tables = await readTables(source.path, { bytes, text }, limits);
+    if (tables.length === 0) throw new UserError("It is empty, or holds no rows with columns.");
+    return tables.map((table) => ({ ...table, remarks: [...remarks, ...table.remarks], origin: source.path }));
+  } catch (error) {
+    throw new UserError(`${source.path} cannot be read as a table. ${messageOf(error)}`);
+  }
+}
+
+/** Refuses a name that two tables share, and says how to name each. */
+export function findTable(name: string, tables: OpenTable[]): OpenTable | undefined {
+  const exact = tables.find(({ origin, sheet }) => fullName(origin, sheet) === name);
+  const matches = exact ? [exact] : tables.filter(({ origin, sheet }) => isNameOf(name, origin, sheet));
+  if (matches.length <= 1) return matches[0];
+  const choices = matches.map(({ origin, sheet }) => `"${fullName(origin, sheet)}"`).join(" or ");
+  throw new UserError(`More than one table is named ${name}. Write the one you mean, with its quotes: ${choices}.`);
+}
+
+export function createTable(database: Database, name: string, { columns, rows }: SourceTable): void {
+  const definitions = columns.map((column) => `${identifier(column.name)} ${SQL_TYPES[column.type] ?? "TEXT"}`);
+  // A temporary table is in SQLite's own memory, which the limit covers. Any other is in a file that sql.js emulates.
+  database.run(`CREATE TEMP TABLE ${identifier(name)} (${definitions.join(", ")}); BEGIN`);
+  const insert = database.prepare(`INSERT INTO ${identifier(name)} VALUES (${columns.map(() => "?").join(", ")})`);
+  for (const row of rows) insert.run(row as SqlValue[]);
+  database.run("COMMIT");
+}

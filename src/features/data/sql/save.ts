@@ -1,0 +1,45 @@
+// Writes a query's whole result as a file that a spreadsheet can open.
+import { Secrets } from "../../../secrets/mask.js";
+import { UserError } from "../../../util/errors.js";
+import { formatNumber } from "../../../util/text.js";
+import { csvCell } from "../csv-text.js";
+import type { Value } from "./result.js";
+
+export interface SaveOptions {
+  path: string;
+  secrets: string[];
+}
+
+const MOST_SHEET_ROWS = 2 ** 20 - 1;
+const MOST_CELL_CHARS = 32_767;
+
+export async function toFile(columns: string[], rows: Value[][], { path, secrets }: SaveOptions): Promise<Uint8Array> {
+  const all = [columns, ...rows];
+  if (/\.csv$/i.test(path)) return toCsv(all);
+  if (rows.length > MOST_SHEET_ROWS)
+    throw new UserError(`A sheet holds ${formatNumber(MOST_SHEET_ROWS)} rows. Save it as CSV.`);
+  // The store masks text files, but cannot see into a workbook.
+  const { mask } = Secrets.of(secrets);
+  const { default: writeXlsx } = await import("write-excel-file/node");
+  return writeXlsx(all.map((row) => row.map((value) => sheetCell(value, mask)))).toBuffer();
+}
+
+/** A spreadsheet keeps 15 digits of a number, so a longer integer is written as text. */
+const spreadsheetValue = (value: Value) =>
+  typeof value !== "bigint" ? value : /\d{16}/.test(String(value)) ? String(value) : Number(value);
+
+function toCsv(rows: Value[][]): Uint8Array {
+  const cellOf = (value: string | number | null) => (typeof value === "string" ? csvCell(value) : (value ?? ""));
+  const text = rows.map((row) => `${row.map(spreadsheetValue).map(cellOf).join(",") || '""'}\r\n`).join("");
+  // Without this mark, Excel does not read the file as UTF-8.
+  return Buffer.from(/\P{ASCII}/u.test(text) ? `\uFEFF${text}` : text);
+}
+
+function sheetCell(given: Value, mask: (text: string) => string) {
+  const value = spreadsheetValue(given);
+  if (typeof value !== "string") return value;
+  if (value.length > MOST_CELL_CHARS)
+    throw new UserError(`A cell holds ${formatNumber(MOST_CELL_CHARS)} characters. Save it as CSV.`);
+  // The text format keeps it text even after someone edits the cell.
+  return { value: mask(value), type: String, format: "@" };
+}
