@@ -2,7 +2,7 @@ import type { Services } from "../bot/services.js";
 import { defaultSettings } from "../commands/config.js";
 import type { Config } from "../config/index.js";
 import type { Channel } from "../domain/identity.js";
-import { FileParser } from "../features/attachments/parser.js";
+import { textOfFile } from "../features/attachments/parser.js";
 import { largeMasks } from "../secrets/large.js";
 import { ChannelData } from "../store/channel.js";
 import { type Coordinator, localCoordinator } from "../store/coordinator.js";
@@ -57,7 +57,7 @@ export async function closeStorage({ store, coordinator }: Storage): Promise<voi
 
 export function channelOpener({ config, store, secrets, now }: Pick<Services, "config" | "store" | "secrets" | "now">) {
   const defaults = defaultSettings(FEATURES, config);
-  const textOf: TextOf = (file, signal) => new FileParser({ config, secrets }, signal).text(file);
+  const textOf: TextOf = (file, signal) => textOfFile({ config, secrets }, file, signal);
   const options = { store, now, defaults, textOf, mask: largeMasks(secrets).file, quotaBytes: config.maxFilesMb * MB };
   return (channel: Channel) => new ChannelData(store.channelIds.refresh(channel), options);
 }

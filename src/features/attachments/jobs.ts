@@ -15,6 +15,13 @@ export interface NamedBytes {
   bytes: Uint8Array;
 }
 
+export interface SummaryOptions {
+  /** The most characters of the file's text to give. */
+  length: number;
+  /** Whether it is in the channel's files, where sql can reach it. */
+  isKept: boolean;
+}
+
 /** What the model gets of a file, and what the thread is told about how it was read. */
 export interface FileSummary {
   text: string;
@@ -31,7 +38,7 @@ export async function summary(
   known: string[],
   limits: UnpackLimits,
   { name, bytes: packed }: NamedBytes,
-  { length, isKept }: { length: number; isKept: boolean },
+  { length, isKept }: SummaryOptions,
 ): Promise<FileSummary | { entries: ArchiveEntry[] } | undefined> {
   const secrets = Secrets.of(known);
   const bytes = isGzip(packed) ? gunzip(packed, limits) : packed;

@@ -13,36 +13,40 @@ import type * as jobs from "./jobs.js";
 const TIMEOUT_MS = 60_000;
 const MEMORY_MB = 1024;
 
-export class FileParser {
-  constructor(
-    private readonly services: Pick<Services, "config" | "secrets">,
-    private readonly signal?: AbortSignal,
-  ) {}
+type ParserServices = Pick<Services, "config" | "secrets">;
 
-  /** All the text of a text file, a DOCX or a PPTX, gzipped or not. Nothing for any other kind of file. */
-  async text(file: jobs.NamedBytes): Promise<string | undefined> {
-    if (isPacked(file.bytes)) return this.#inThread("fullText", ...this.#context, file).catch(explainLimit);
-    const text = await decodeLarge(file.bytes);
-    return text && largeMasks(this.services.secrets).text(text);
-  }
-
-  async summary(file: jobs.NamedBytes, options: Parameters<typeof jobs.summary>[3]): ReturnType<typeof jobs.summary> {
-    if (isPacked(file.bytes) || isTableFile(file.name) || needsDetector(file.bytes))
-      return this.#inThread("summary", ...this.#context, file, options).catch(explainLimit);
-    const text = await this.text(file);
-    return text === undefined ? undefined : { text: excerpt(text, options.length), remarks: [] };
-  }
-
-  get #inThread() {
-    const options = { signal: this.signal, timeoutMs: TIMEOUT_MS, memoryMb: MEMORY_MB };
-    return offThread<typeof jobs>(new URL("./jobs.js", import.meta.url), options);
-  }
-
-  get #context() {
-    const { config, secrets } = this.services;
-    return [secrets.known(), { unpackedBytes: config.maxUnpackedMb * MB, entries: config.maxArchiveEntries }] as const;
-  }
+/**
+ * All the text of a text file, a DOCX or a PPTX, gzipped or not. Gives nothing for any other kind of file. Throws a
+ * UserError, which calls the file "it", for one that is damaged, locked or past the limits.
+ */
+export async function textOfFile(
+  services: ParserServices,
+  file: jobs.NamedBytes,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  if (isPacked(file.bytes)) return inThread(signal)("fullText", ...contextOf(services), file).catch(explainLimit);
+  const text = await decodeLarge(file.bytes);
+  return text && largeMasks(services.secrets).text(text);
 }
+
+/** What the model gets of an attached file, or an archive's entries. Gives nothing for an unsupported kind. */
+export async function summaryOfFile(
+  services: ParserServices,
+  file: jobs.NamedBytes,
+  options: jobs.SummaryOptions,
+  signal?: AbortSignal,
+): ReturnType<typeof jobs.summary> {
+  if (isPacked(file.bytes) || isTableFile(file.name) || needsDetector(file.bytes))
+    return inThread(signal)("summary", ...contextOf(services), file, options).catch(explainLimit);
+  const text = await textOfFile(services, file, signal);
+  return text === undefined ? undefined : { text: excerpt(text, options.length), remarks: [] };
+}
+
+const inThread = (signal?: AbortSignal) =>
+  offThread<typeof jobs>(new URL("./jobs.js", import.meta.url), { signal, timeoutMs: TIMEOUT_MS, memoryMb: MEMORY_MB });
+
+const contextOf = ({ config, secrets }: ParserServices) =>
+  [secrets.known(), { unpackedBytes: config.maxUnpackedMb * MB, entries: config.maxArchiveEntries }] as const;
 
 function explainLimit(error: NodeJS.ErrnoException): never {
   if (error.name === "TimeoutError")

@@ -1,6 +1,6 @@
 // Turns attachments into something that the model can read, and keeps them in the channel's files.
 
-import { frame, notice, textBlock } from "../../agent/wording.js";
+import { frame, from, notice, textBlock } from "../../agent/wording.js";
 import { download } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
 import type { AttachmentRef, Person } from "../../domain/identity.js";
@@ -11,7 +11,7 @@ import { messageOf, UserError } from "../../util/errors.js";
 import { inspectImage } from "../../util/images.js";
 import { clip, formatBytes, formatNumber, MB, plural } from "../../util/text.js";
 import type { ArchiveEntry } from "../data/archives.js";
-import { FileParser } from "./parser.js";
+import { summaryOfFile, textOfFile } from "./parser.js";
 import { attachmentPath, entryPath, isSystemFile } from "./paths.js";
 import { isHeif, scaleDown } from "./pictures.js";
 
@@ -32,17 +32,15 @@ export class AttachmentReader {
   #count = 0;
   #mediaBytes = 0;
   readonly #leftOut: string[] = [];
-  readonly #parser: FileParser;
 
   constructor(
     private readonly services: Services,
     private readonly data: ChannelData,
     private readonly thread: string,
     private readonly problems: string[],
-    private readonly signal?: AbortSignal,
-  ) {
-    this.#parser = new FileParser(services, signal);
-  }
+    /** Ends a download or a parse that is under way. What was read is then incomplete. */
+    private readonly signal: AbortSignal,
+  ) {}
 
   async read(
     { author, attachments }: { author: Person; attachments: AttachmentRef[] },
@@ -58,8 +56,7 @@ export class AttachmentReader {
       try {
         blocks.push(...(await this.#readOne(attachment, author, isSideTalk)));
       } catch (error) {
-        if (this.signal?.aborted) blocks.push(notice(secrets.mask(`A stop came before ${attachment.name} was read.`)));
-        else this.problems.push(`I could not read ${attachment.name}. ${messageOf(error)}`);
+        this.problems.push(`I could not read ${attachment.name}. ${messageOf(error)}`);
       }
     }
     if (left.length > 0 && isSideTalk)
@@ -89,10 +86,9 @@ export class AttachmentReader {
     const label = { name, from: author.name, ...(path && { path }) };
 
     const isPaste = this.data.channel.platform === "discord" && name === PASTED_MESSAGE && !isSideTalk;
-    const pasted = isPaste && (await this.#parser.text({ name, bytes }));
+    const pasted = isPaste && (await textOfFile(this.services, { name, bytes }, this.signal));
     if (pasted) {
-      if (pasted.length <= config.maxQuestionChars)
-        return [textBlock(frame("team_message", pasted, { from: author.name, id: author.id }))];
+      if (pasted.length <= config.maxQuestionChars) return [textBlock(frame("team_message", pasted, from(author)))];
       this.problems.push(
         `That message is over the limit of ${formatNumber(config.maxQuestionChars)} characters for a question, so I am treating it as a file.`,
       );
@@ -125,7 +121,7 @@ export class AttachmentReader {
     }
 
     const file = { name: label.path ?? label.name, bytes };
-    const summary = await this.#parser.summary(file, { length, isKept: label.path !== undefined });
+    const summary = await summaryOfFile(this.services, file, { length, isKept: label.path !== undefined }, this.signal);
     if (!summary || "entries" in summary) return summary;
     if (summary.remarks.length > 0) this.problems.push(`${label.name}: ${clip(summary.remarks.join(" "), 1000)}`);
     return [textBlock(frame("attached_file", summary.text, label))];
@@ -137,7 +133,7 @@ export class AttachmentReader {
     const wanted = entries.filter(({ name }) => !isSystemFile(name));
     const kept = [];
     for (const { name, bytes } of wanted) {
-      this.signal?.throwIfAborted();
+      this.signal.throwIfAborted();
       const path = await this.#keep(entryPath(secrets.mask(name)), bytes);
       if (!path) break;
       kept.push({ path, bytes });
@@ -159,7 +155,7 @@ export class AttachmentReader {
           throw new UserError("It is an archive inside an archive. Attach it by itself.");
         blocks.push(...(shown ?? []));
       } catch (error) {
-        this.signal?.throwIfAborted();
+        this.signal.throwIfAborted();
         this.problems.push(`I could not read ${path} in ${label.name}. ${messageOf(error)}`);
       }
     }
@@ -201,8 +197,8 @@ export class AttachmentReader {
   }
 
   async #untilStopped<Value>(work: () => Promise<Value>): Promise<Value> {
-    this.signal?.throwIfAborted();
-    return this.signal ? unlessAborted(work(), this.signal) : work();
+    this.signal.throwIfAborted();
+    return unlessAborted(work(), this.signal);
   }
 }
 

@@ -31,7 +31,7 @@ export async function gather(
   const history = message.hasHistory ? await unheardMessages(services, log, message, problems, signal) : [];
   const earlier = history ?? [];
   const digests = Object.fromEntries(earlier.map((past) => [past.id, digestOf(past)]));
-  const reader = new AttachmentReader(services, channel, log.id, problems);
+  const reader = new AttachmentReader(services, channel, log.id, problems, signal);
 
   async function sideTalk({ author, text, attachments }: Omit<Quote, "kind">, attributes: object): Promise<Blocks> {
     const said = frame("side_talk", clip(secrets.mask(text), config.maxResultChars), {
@@ -39,7 +39,7 @@ export async function gather(
       ...attributes,
     });
     const owner = { author: author ?? message.author, attachments };
-    return [textBlock(said), ...(signal.aborted ? [] : await reader.read(owner, { isSideTalk: true }))];
+    return [textBlock(said), ...(await reader.read(owner, { isSideTalk: true }))];
   }
 
   async function quotesOn({ author, quotes = [] }: Pick<PastMessage, "author" | "quotes">): Promise<Blocks> {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { summary } from "../../../src/features/attachments/jobs.js";
-import { FileParser } from "../../../src/features/attachments/parser.js";
+import { textOfFile } from "../../../src/features/attachments/parser.js";
 import { entryPath, isSystemFile } from "../../../src/features/attachments/paths.js";
 import { openFile, readDocument } from "../../../src/features/data/documents.js";
 import { Secrets } from "../../../src/secrets/mask.js";
@@ -130,8 +130,8 @@ test("a secret is masked even where a sample cuts through it", async () => {
 test("stop ends the parsing", async () => {
   const stop = new AbortController();
   const config = { maxUnpackedMb: 1, maxArchiveEntries: 100 };
-  const parser = new FileParser({ config, secrets: new Secrets() }, stop.signal);
-  const reading = parser.text({ name: "runbook.docx", bytes: fixture("runbook.docx") });
+  const file = { name: "runbook.docx", bytes: fixture("runbook.docx") };
+  const reading = textOfFile({ config, secrets: new Secrets() }, file, stop.signal);
   setImmediate(() => stop.abort(new Error("Stopped.")));
   await expect(reading).rejects.toThrow("Stopped.");
 });
