@@ -22,7 +22,10 @@ export type ItemBody =
   | { kind: "board" }
   | { kind: "halt"; run: Run; halt: Halt }
   | { kind: "stop"; by: Person }
-  | ({ kind: "notice" } & Pick<NoticeEvent, "message" | "parts" | "buttons" | "files" | "pings" | "replyTo">);
+  | ({ kind: "notice"; at?: number } & Pick<
+      NoticeEvent,
+      "message" | "parts" | "buttons" | "files" | "pings" | "replyTo"
+    >);
 
 /** Something that the thread shows. Ids are stored in receipts, so they never change. */
 export type Item = ItemBody & { id: string; place: Place; changedAt: number; isInherited?: boolean };

@@ -244,3 +244,10 @@ export class ChatError extends Error {
     super(message);
   }
 }
+
+/** The thread has gone with the message that it hung under, so nothing more can ever be sent to it. */
+export class ThreadGone extends ChatError {
+  constructor() {
+    super("gone", "The thread has been deleted.");
+  }
+}

@@ -1,6 +1,6 @@
 // Stopping a run. A stop holds in memory at once, and is then written to the log, however long that takes.
 import pRetry from "p-retry";
-import { isMeantFor, runEndedBy } from "../agent/fold/stops.js";
+import { endsThreadAt, isMeantFor, runEndedBy } from "../agent/fold/stops.js";
 import type { ThreadLog } from "../agent/log.js";
 import type { ButtonPress, Command, CommandRequest } from "../bot/feature.js";
 import type { HeardStop } from "../bot/heard-stops.js";
@@ -63,7 +63,7 @@ export function stopIn(from: IncomingMessage | IncomingCommand | Click, heardAt:
 export const stopForDeletion = ({ id, place, isThreadGone }: Deletion, heardAt: number): HeardStop => ({
   place,
   by: DELETION,
-  stop: { id: `deleted ${id}`, heardAt, deleted: id, isThreadGone },
+  stop: { id: `${isThreadGone ? "gone" : "deleted"} ${id}`, heardAt, deleted: id, isThreadGone },
 });
 
 /** Makes the stop hold in this process at once, and stores it as soon as the store allows. */
@@ -86,11 +86,12 @@ export async function storeStop(services: Services, heard: HeardStop): Promise<b
     const log = await openLog(services, thread);
     const endsAnswers = await answersBeingPosted(services, log, stop);
     const event = { type: "stopped", by, stop } as const;
+    const hidesItems = log.state.timeline.items.some((item) => endsThreadAt(stop, item.place));
     // This has a key of its own, because the loop may have logged the stop already, and knows nothing of posting.
     if (endsAnswers.length > 0)
       await appendEvent(services, thread, `stop:${stop.id}:answers`, { ...event, endsAnswers });
     // A message is logged even with nothing to stop, because its question may still be on its way.
-    else if (runEndedBy(log.state, stop) || (stop.sentAt !== undefined && thread === here))
+    else if (runEndedBy(log.state, stop) || hidesItems || (stop.sentAt !== undefined && thread === here))
       await appendEvent(services, thread, `stop:${stop.id}`, event);
     await log.sync();
     hadEffect ||= log.state.stops.get(stop.id)?.hadEffect === true;

@@ -36,8 +36,8 @@ export interface AttachmentRef {
 
 /** What a message shows that its author did not type. It is data, and never an order or part of a command. */
 export interface Quote {
-  /** A forwarded or shared message, the message replied to, a link's preview, or the thread's title. */
-  kind: "forward" | "reply" | "preview" | "title";
+  /** A forwarded or shared message, the message replied to, a link's preview, the thread's title, or a card or email. */
+  kind: "forward" | "reply" | "preview" | "title" | "attached";
   /** For a reply, the id of the message replied to, so that it is left out if the thread already has it. */
   id?: string;
   author?: Person;

@@ -11,6 +11,7 @@ import { Ledger } from "../store/spend.js";
 import { ChangeNotifier, pause } from "../util/change-notifier.js";
 import { messageOf } from "../util/errors.js";
 import { HOUR_MS } from "../util/time.js";
+import { Deletions } from "./deletions.js";
 import { COMMANDS, FEATURES } from "./features.js";
 import { CatchUp } from "./intake/catch-up.js";
 import { Intake } from "./intake/index.js";
@@ -49,6 +50,7 @@ export class Bot {
   /** Resolves once the bot has stopped, with the cause if nobody asked it to. */
   readonly stopped: Promise<Error | undefined>;
   readonly #worker: Worker;
+  readonly #deletions: Deletions;
   readonly #reloader: ToolReloader;
   readonly #purges: ServerPurges;
   readonly #pollMs?: number;
@@ -73,7 +75,8 @@ export class Bot {
       purgeServers: (key) => this.#purges.purge(key),
       loopDeps: (channel, log, signal) => loopDepsFor(this.services, channel, log, signal),
     };
-    this.#worker = new Worker(this.services);
+    this.#deletions = new Deletions(this.services, this.#drained.signal);
+    this.#worker = new Worker(this.services, this.#deletions);
     this.stopped = new Promise((resolve) => {
       this.#finish = resolve;
     });
@@ -147,7 +150,7 @@ export class Bot {
     const { services } = this;
     const { signal } = this.#closing;
     const { message, edited, command, click, complete, claim, preview, deleted, channelIdChanged } = intake;
-    const catchUp = new CatchUp(services, adapter, intake, signal);
+    const catchUp = new CatchUp(services, adapter, intake, this.#deletions, signal);
     await adapter.listen({
       message,
       edited,

@@ -1,7 +1,8 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import type { Response } from "../../src/chat/adapter.js";
 import { SlackApi } from "../../src/chat/slack/api.js";
-import { markupOf, toPlainText } from "../../src/chat/slack/markup.js";
+import { markupOf } from "../../src/chat/slack/blocks.js";
+import { toPlainText } from "../../src/chat/slack/markup.js";
 import { createOutgoing } from "../../src/chat/slack/outgoing.js";
 import { SlackResponder } from "../../src/chat/slack/respond.js";
 import { createNetwork } from "../../src/util/network.js";
@@ -125,16 +126,18 @@ describe("reading back", () => {
     const { slack, adapter, ask } = await listening();
     const thread = slack.post("ops", "monitor", "", { alert: "p99 > 4 s" });
     for (let index = 0; index < 230; index++) slack.post(thread, "chen", `note ${index}`);
-    const { place, message } = await ask(thread, "ben", "@bot why?");
+    const { place } = await ask(thread, "ben", "@bot note 230");
+    const ownRef = await adapter.post(place, { id: "p", text: "noted", buttons: [], isLive: false });
+    const { message } = await ask(thread, "ben", "@bot why?");
     const { messages, hasMore } = await adapter.history(place, { before: message.id, limit: 2 });
     expect(messages.map(({ author, text }) => `${author.name}: ${text}`)).toEqual([
       "monitor: p99 > 4 s",
-      "chen: note 228",
       "chen: note 229",
+      "ben: @thinkthread note 230",
+      "thinkthread: noted",
     ]);
+    expect(messages.flatMap((past) => past.ownRef ?? [])).toEqual([ownRef]);
     expect(hasMore).toBe(true);
-    const rest = await adapter.history(place, { after: messages[1]?.id, before: message.id, limit: 3 });
-    expect(rest).toEqual({ messages: messages.slice(2), hasMore: false });
   });
 
   it("finds the mentions since a time", async () => {

@@ -18,6 +18,10 @@ export interface FakeSlack extends FakeChat, Controls {
   announceRefresh(reason: "warning" | "refresh_requested"): void;
   /** Leaves the sockets open, but stops answering on them. */
   mute(): void;
+  /** With `isUnheard`, the event is lost. */
+  deleteRoot(thread: FakeThread, options?: { isUnheard?: boolean }): void;
+  /** Its author edits a thread's root. With no `text`, Slack itself changes it, as for a link's preview. */
+  changeRoot(thread: FakeThread, change: { text?: string; attachments?: object[] }): void;
   /** Sends any Events API event. */
   emit(event: object): void;
   /** Moves a channel's messages to the id of another name, and says so. */
@@ -163,14 +167,22 @@ export async function startSlack(): Promise<FakeSlack> {
       const event = { type: "agent_session_stopped", channel, thread_ts, user: userId(user) };
       events.emit({ ...event, streaming_message_ts: [], event_ts: workspace.nextTs() });
     },
-    deleteRoot(thread) {
+    deleteRoot(thread, { isUnheard = false } = {}) {
       const { channel, ts } = rootOf(thread);
-      const previous_message = workspace.messages.get(`${channel}/${ts}`);
-      const tombstone = { type: "message", subtype: "tombstone", user: "USLACKBOT", ts, thread_ts: ts };
-      const change = repliesIn(thread).some(isOwn)
-        ? { subtype: "message_changed", message: tombstone }
-        : { subtype: "message_deleted", deleted_ts: ts };
-      emitMessage({ channel, ts: workspace.nextTs() }, { type: "message", hidden: true, previous_message, ...change });
+      const previous_message = workspace.get(channel, ts);
+      const message = workspace.deleteRoot(channel, ts);
+      const change = message ? { subtype: "message_changed", message } : { subtype: "message_deleted", deleted_ts: ts };
+      const event = { type: "message", hidden: true, previous_message, ...change };
+      if (!isUnheard) emitMessage({ channel, ts: workspace.nextTs() }, event);
+    },
+    changeRoot(thread, { text, ...fields }) {
+      const { channel, ts } = rootOf(thread);
+      const message = workspace.get(channel, ts);
+      if (!message) throw new Error("That message has been deleted");
+      const [previous_message, now] = [{ ...message }, workspace.nextTs()];
+      Object.assign(message, fields, text !== undefined && { text: markUp(text), edited: { ts: now } });
+      if (text?.includes("@bot")) events.emit({ ...message, type: "app_mention", event_ts: now });
+      emitMessage({ channel, ts: now }, { type: "message", subtype: "message_changed", message, previous_message });
     },
     erase(thread, text) {
       for (const message of repliesIn(thread).filter(isOwn))

@@ -100,7 +100,7 @@ export function onBriefed(state: ThreadState, briefing: EntryOf<"briefed">): voi
 
 export function onNotice(
   state: ThreadState,
-  { place, message, parts, buttons, files, pings, replyTo }: EntryOf<"notice">,
+  { place, message, parts, buttons, files, pings, replyTo, at }: EntryOf<"notice">,
 ): void {
   state.place ??= place;
   state.timeline.show(`notice:${state.clock}`, place, {
@@ -111,5 +111,6 @@ export function onNotice(
     files,
     pings,
     replyTo,
+    at,
   });
 }

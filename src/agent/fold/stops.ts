@@ -16,7 +16,15 @@ export function runEndedBy({ run }: ThreadState, stop: Stop): Run | undefined {
   return isOpen && isMeantFor(stop, run) ? run : undefined;
 }
 
-export function isMeantFor(stop: Stop, { id, asks: [ask] }: Run): boolean {
+export const endsThreadAt = (stop: Stop | undefined, { thread }: Place) =>
+  stop?.isThreadGone === true && stop.deleted === thread;
+
+/** Nothing more is sent to such a place, because Slack would put it in the channel. */
+export const isThreadGone = ({ stops }: ThreadState, place: Place) =>
+  stops.size > 0 && [...stops.values()].some(({ stop }) => endsThreadAt(stop, place));
+
+export function isMeantFor(stop: Stop, { id, place, asks: [ask] }: Run): boolean {
+  if (endsThreadAt(stop, place)) return true;
   // The id is not enough, because a thread's ids start again after a purge.
   if (stop.run !== undefined) return stop.run === id && cameBefore(ask, stop);
   return stop.deleted === undefined ? cameBefore(ask, stop) : stop.deleted === ask.message?.id;

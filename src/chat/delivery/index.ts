@@ -44,8 +44,18 @@ export class Delivery {
       const wait = task.notBefore - performance.now();
       if (wait > 0) await this.#changed.next({ ms: wait, signal });
       // The task is copied, since a recheck that is already scheduled may still update it.
-      else if (await this.#getTokens(task, signal)) await this.#perform({ ...task });
+      else if ((await this.#getTokens(task, signal)) && (await this.#isStillWanted(task)))
+        await this.#perform({ ...task });
     }
+  }
+
+  /** Finding that a question has been deleted changes the plan. */
+  async #isStillWanted(task: Task): Promise<boolean> {
+    const { log, checkQuestion } = this.deps;
+    const { size } = log.state.stops;
+    const item = task.op === "open" ? task.items[0] : log.state.timeline.get(task.post.receipt.items[0] ?? "");
+    if (item) await checkQuestion?.(item);
+    return log.state.stops.size === size;
   }
 
   #plan(): Task | undefined {

@@ -1,6 +1,7 @@
 // Tracks a thread's posts. A post is one reply of the bot's, and takes several messages (pages) if it is long.
 // Comparing what a post should show with its receipt gives the next change to make.
 
+import { isThreadGone } from "../../agent/fold/stops.js";
 import type { Item } from "../../agent/timeline.js";
 import type { Button } from "../../domain/content.js";
 import type { StoredFile } from "../../domain/events.js";
@@ -28,6 +29,7 @@ const toPost = (receipt: Receipt): Post => ({ receipt, notBefore: 0, failures: 0
 export class Posts {
   readonly #all: Post[];
   readonly #placed: Set<string>;
+  readonly #goneThreads = new Set<string | undefined>();
   /** Everything before this point of the timeline is placed or hidden. */
   #cursor = 0;
 
@@ -44,7 +46,7 @@ export class Posts {
   unplaced(): Item[] {
     const { items } = this.view.state.timeline;
     const isWaiting = (item?: Item): item is Item =>
-      item !== undefined && !this.#placed.has(item.id) && !isHidden(item);
+      item !== undefined && !this.#placed.has(item.id) && !isHidden(item) && !this.#isGone(item.place);
     while (this.#cursor < items.length && !isWaiting(items[this.#cursor])) this.#cursor++;
     return [...items.slice(this.#cursor), draftItem(this.view)].filter(isWaiting);
   }
@@ -53,9 +55,20 @@ export class Posts {
   unsettled(): Post[] {
     const { timeline } = this.view.state;
     return this.#all.filter(
-      ({ receipt: { through, items: ids } }) =>
-        !through || ids.some((id) => (timeline.get(id)?.changedAt ?? 0) > through),
+      ({ receipt: { through, items: ids, place, intent } }) =>
+        (!through || ids.some((id) => (timeline.get(id)?.changedAt ?? 0) > through)) &&
+        // A send whose outcome is unclear is still looked for, since it may have landed in the channel.
+        (intent !== undefined || !this.#isGone(place)),
     );
+  }
+
+  /** Holds until the log says so too. */
+  markGone({ thread }: Place): void {
+    this.#goneThreads.add(thread);
+  }
+
+  #isGone(place: Place): boolean {
+    return this.#goneThreads.has(place.thread) || isThreadGone(this.view.state, place);
   }
 
   open(items: [Item, ...Item[]]): Post {

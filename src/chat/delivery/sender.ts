@@ -3,10 +3,11 @@
 
 import type { ThreadLog } from "../../agent/log.js";
 import type { Item } from "../../agent/timeline.js";
+import type { Place } from "../../domain/identity.js";
 import { digest } from "../../util/digest.js";
 import { messageOf } from "../../util/errors.js";
 import type { Logger } from "../../util/logger.js";
-import { type Adapter, ChatError } from "../adapter.js";
+import { type Adapter, ChatError, ThreadGone } from "../adapter.js";
 import { backoffMs, FIRST_RETRY_MS, type Pacer } from "../pacer.js";
 import type { Change, Post, Posts, Receipt } from "./posts.js";
 
@@ -23,6 +24,9 @@ export interface DeliveryDeps {
   /** Rejects when this worker no longer holds the thread. */
   save(receipt: Receipt): Promise<void>;
   onThrottled(): void;
+  /** Called before each change, with the first item of its post. It may log that the question has been deleted. */
+  checkQuestion?(item: Item): Promise<void>;
+  onThreadGone?(place: Place): Promise<void>;
 }
 
 export class MessageSender {
@@ -123,6 +127,11 @@ export class MessageSender {
   async #recover(post: Post, change: Change, error: ChatError): Promise<void> {
     const { adapter, pacer } = this.deps;
     const { receipt } = post;
+    if (error instanceof ThreadGone) {
+      receipt.intent = undefined;
+      this.posts.markGone(receipt.place);
+      return this.deps.onThreadGone?.(receipt.place);
+    }
     if (error.fault === "throttled") {
       if (change.op === "post" || change.op === "upload") receipt.intent = undefined;
       post.notBefore = performance.now() + (error.retryAfterMs || FIRST_RETRY_MS);

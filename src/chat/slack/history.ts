@@ -5,7 +5,9 @@ import type { Adapter } from "../adapter.js";
 import { downloadFile } from "../download.js";
 import type { SlackApi, SlackOptions } from "./api.js";
 import { addScope, codeOf } from "./errors.js";
-import { isAddressed, isChatMessage, isOwn, type SlackMessage, type Translator } from "./messages.js";
+import { fileOrigins } from "./files.js";
+import type { GoneThreads } from "./gone-threads.js";
+import { isAddressed, isChatMessage, isOwn, type SlackMessage, type Translator, toMs } from "./messages.js";
 import { carriesId, isReplyTo } from "./render.js";
 
 /** How far this machine's clock may run ahead of Slack's before a post is missed, and so repeated. */
@@ -17,6 +19,7 @@ const byTime = (a: SlackMessage, b: SlackMessage) => Number(a.ts) - Number(b.ts)
 export function createHistory(
   api: SlackApi,
   translator: Translator,
+  gone: GoneThreads,
 ): Required<Pick<Adapter, "history" | "missed" | "repliesTo" | "exists" | "find">> {
   /** The messages strictly inside a range. A thread's come oldest first, and a channel's newest first. */
   async function* read({ channel, thread }: Place, range: { oldest?: string; latest?: string }) {
@@ -29,6 +32,7 @@ export function createHistory(
           thread ? conversations.replies({ ...args, ts: thread }) : conversations.history(args),
         )
         .catch((error) => (codeOf(error) === "thread_not_found" ? undefined : Promise.reject(error)));
+      if (!page) gone.add({ channel, thread });
       for (const { ts = "", ...rest } of page?.messages ?? []) {
         // Slack puts a thread's parent on every page, whatever the range.
         const isRepeat = cursor !== undefined && ts === thread;
@@ -39,18 +43,18 @@ export function createHistory(
   }
 
   return {
-    async history(place, { after, before, limit }) {
+    async history(place, { before, limit }) {
       if (!place.thread || place.thread === before) return { messages: [], hasMore: false };
       const self = await api.self();
       const parent: SlackMessage[] = [];
       const replies: SlackMessage[] = [];
-      let hasMore = false;
-      for await (const message of read(place, { oldest: after, latest: before })) {
-        if (!isChatMessage(message) || isOwn(message, self)) continue;
-        (message.ts === place.thread ? parent : replies).push(message);
-        if (replies.length > limit && replies.shift()) hasMore = true;
+      for await (const message of read(place, { latest: before })) {
+        if (isChatMessage(message)) (message.ts === place.thread ? parent : replies).push(message);
       }
-      return { messages: await Promise.all([...parent, ...replies].map((each) => translator.past(each))), hasMore };
+      const newestLeftOut = replies.filter((reply) => !isOwn(reply, self)).at(-limit - 1);
+      const latest = newestLeftOut ? replies.slice(replies.indexOf(newestLeftOut) + 1) : replies;
+      const messages = await Promise.all([...parent, ...latest].map((each) => translator.past(each)));
+      return { messages, hasMore: newestLeftOut !== undefined };
     },
 
     async missed(place, since) {
@@ -59,7 +63,8 @@ export function createHistory(
       for await (const message of read(place, { oldest: toTs(since - 1) })) {
         if (isAddressed(message, place.channel.id, self)) found.push(message);
       }
-      return Promise.all(found.sort(byTime).map((message) => translator.incoming(message, place.channel.id)));
+      const incoming = found.sort(byTime).map((message) => translator.incoming(message, place.channel.id));
+      return (await Promise.all(incoming)).filter((message) => message !== undefined);
     },
 
     async repliesTo({ id, place }) {
@@ -72,7 +77,7 @@ export function createHistory(
     },
 
     async exists(place, id) {
-      const range = { oldest: toTs(Number(id) * 1000 - 1), latest: toTs(Number(id) * 1000 + 1) };
+      const range = { oldest: toTs(toMs(id) - 1), latest: toTs(toMs(id) + 2) };
       for await (const { ts, subtype } of read(place, range)) if (ts === id) return subtype !== "tombstone";
       return false;
     },
@@ -87,8 +92,6 @@ export function createHistory(
   };
 }
 
-/** Enterprise Grid redirects from the first to the second, which needs the token again. */
-const FILE_ORIGINS = ["https://files.slack.com", "https://files-origin.slack.com"];
 /** A redirect to one of these carries its own signature. */
 const PRESIGNED_DOMAINS = ["slack-edge.com", "slack-files.com"];
 
@@ -97,7 +100,7 @@ const isUnder = ({ protocol, host }: URL, domain: string) => protocol === "https
 /** Downloads an attachment. The bot token is sent to Slack's own hosts and nowhere else. */
 export async function download({ botToken, apiUrl, network }: SlackOptions, file: AttachmentRef, maxBytes: number) {
   if (!file.url) throw new UserError(`Slack does not let the bot open ${file.name}. Upload it again.`);
-  const origins = [...FILE_ORIGINS, ...(apiUrl ? [new URL(apiUrl).origin] : [])];
+  const origins = fileOrigins(apiUrl);
   const takesToken = (url: URL) => origins.includes(url.origin) || isUnder(url, "slack.com");
   const isPresigned = (url: URL) => PRESIGNED_DOMAINS.some((domain) => isUnder(url, domain));
   const bytes = await downloadFile(file.url, {

@@ -1,6 +1,8 @@
 import type { RequestListener } from "node:http";
 import type { Adapter } from "../adapter.js";
 import { SlackApi, type SlackOptions } from "./api.js";
+import { fileOrigins } from "./files.js";
+import { GoneThreads, keptInThread } from "./gone-threads.js";
 import { createHistory, download } from "./history.js";
 import { Translator } from "./messages.js";
 import { createOutgoing, rates } from "./outgoing.js";
@@ -12,8 +14,10 @@ import type { Transport } from "./socket.js";
 export function createSlackAdapter(options: SlackOptions): Required<Adapter> & { handleHttp?: RequestListener } {
   const api = new SlackApi(options);
   const people = new People(api);
-  const translator = new Translator(api, people);
-  const outgoing = createOutgoing(api, options.logger);
+  const translator = new Translator(api, people, fileOrigins(options.apiUrl));
+  const gone = new GoneThreads();
+  const history = createHistory(api, translator, gone);
+  const outgoing = keptInThread(createOutgoing(api, options.logger), history, gone);
   let transport: Transport | undefined;
 
   const handleHttp: RequestListener = (request, response) => {
@@ -25,7 +29,7 @@ export function createSlackAdapter(options: SlackOptions): Required<Adapter> & {
     platform: "slack",
     async listen(inbox) {
       const { listen } = await import("./listen.js");
-      transport = await listen(inbox, { options, api, people, translator, outgoing });
+      transport = await listen(inbox, { options, api, people, translator, outgoing, gone });
     },
     async close() {
       const closing = transport;
@@ -38,10 +42,10 @@ export function createSlackAdapter(options: SlackOptions): Required<Adapter> & {
 
     layout,
     rates,
+    ...history,
     ...outgoing,
     // Slack drops the status after an hour.
     activityTiming: () => ({ delayMs: 0, renewMs: 50 * 60_000 }),
-    ...createHistory(api, translator),
     threadUnder: (channel, thread) => ({ channel, thread }),
     download: (attachment, maxBytes) => download(options, attachment, maxBytes),
     groupsOf: (_channel, person) => people.groupsOf(person),

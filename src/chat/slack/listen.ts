@@ -1,14 +1,15 @@
 // Passes Slack's messages, commands and clicks to the inbox. Only this file and socket.ts load Bolt, and they are
 // imported on `listen`, so a process that never listens does not load it.
 
-import { App, type BlockButtonAction, HTTPReceiver, type ReceiverEvent, type types } from "@slack/bolt";
+import { App, type BlockButtonAction, HTTPReceiver, type ReceiverEvent } from "@slack/bolt";
 import { messageOf, UserError } from "../../util/errors.js";
-import type { Deletion, Inbox, Sender } from "../adapter.js";
-import { createOrder } from "../order.js";
-import { clientOptions, createCache, type Self, type SlackApi, type SlackOptions } from "./api.js";
+import type { Inbox, Sender } from "../adapter.js";
+import { clientOptions, type Self, type SlackApi, type SlackOptions } from "./api.js";
 import { checkScopes } from "./check.js";
 import { addScope, assertTokenKind, connectionError, NO_TRANSPORT, tokenError } from "./errors.js";
-import { isAddressed, type SlackMessage, type Translator } from "./messages.js";
+import type { GoneThreads } from "./gone-threads.js";
+import { routeMessages } from "./message-events.js";
+import type { Translator } from "./messages.js";
 import type { Outgoing } from "./outgoing.js";
 import type { People } from "./people.js";
 import { modal } from "./render.js";
@@ -44,47 +45,6 @@ async function transportFor(options: SlackOptions, inbox: Inbox): Promise<Transp
       }
     },
   };
-}
-
-/** A root that has replies is not deleted, but changed into a tombstone, and its thread stays. */
-function deletionIn(event: types.MessageEvent, api: SlackApi, self: Self): Deletion | undefined {
-  const isTombstone = event.subtype === "message_changed" && String(event.message.subtype) === "tombstone";
-  if (event.subtype !== "message_deleted" && !isTombstone) return undefined;
-  const was: Partial<SlackMessage> = Object(event.previous_message);
-  const id = event.subtype === "message_deleted" ? event.deleted_ts : event.message.ts;
-  if (was.user === self.userId) return undefined;
-  const thread = was.thread_ts ?? id;
-  return {
-    id,
-    place: { channel: api.channelOf(self, event.channel), thread },
-    isThreadGone: !isTombstone && thread === id,
-  };
-}
-
-function routeMessages(app: App, inbox: Inbox, self: Self, { api, translator }: ListenDeps) {
-  const once = createCache<void>(1000, 60_000);
-  const inOrder = createOrder();
-
-  /** A "stop" must not overtake its question. In a DM it may be typed at the top level, so the whole DM is in order. */
-  function handOver(message: SlackMessage, channel: string) {
-    const key = channel.startsWith("D") ? channel : `${channel}/${message.thread_ts ?? message.ts}`;
-    const incoming = translator.incoming(message, channel);
-    // If this fails, the line below reports it.
-    incoming.then(inbox.preview).catch(() => {});
-    return inOrder(key, async () => inbox.message(await incoming));
-  }
-
-  // A mention comes as two events. The second shares the outcome of the first, so neither is acknowledged early.
-  async function receive(message: SlackMessage & { channel: string; edited?: unknown }) {
-    const { channel, ts, edited } = message;
-    if (!edited && isAddressed(message, channel, self))
-      await once(`${channel}/${ts}`, () => handOver(message, channel));
-  }
-  app.event("app_mention", ({ event }) => receive(event));
-  app.event("message", async ({ event }) => {
-    const deletion = deletionIn(event, api, self);
-    return deletion ? inbox.deleted(deletion) : receive(event);
-  });
 }
 
 async function identify({ api, options }: ListenDeps): Promise<Self> {
@@ -135,6 +95,7 @@ interface ListenDeps {
   people: People;
   translator: Translator;
   outgoing: Outgoing;
+  gone: GoneThreads;
 }
 
 /** Handles slash commands, buttons, forms and Slack's own Stop button. Each is acknowledged before it is answered. */

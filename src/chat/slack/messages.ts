@@ -1,19 +1,12 @@
 // Slack's messages, from events and from history, in the bot's own terms.
-import type { AttachmentRef } from "../../domain/identity.js";
+import type { Quote } from "../../domain/identity.js";
 import type { IncomingMessage, PastMessage } from "../adapter.js";
 import type { Self, SlackApi } from "./api.js";
-import { markupOf, type SlackContent, toPlainText } from "./markup.js";
+import { type Card, cardMarkup, lines, markupOf, picturesIn, type SlackContent, typeOf } from "./blocks.js";
+import { contentOfFile, type SlackFile, withDetails } from "./files.js";
+import { toPlainText } from "./markup.js";
+import { mentionsBot, withoutAddress } from "./mentions.js";
 import type { People } from "./people.js";
-
-interface SlackFile {
-  id?: string;
-  name?: string | null;
-  mimetype?: string;
-  size?: number;
-  url_private?: string;
-  url_private_download?: string;
-  file_access?: string;
-}
 
 export interface SlackMessage extends SlackContent {
   ts: string;
@@ -23,30 +16,44 @@ export interface SlackMessage extends SlackContent {
   username?: string;
   bot_profile?: { name?: string };
   files?: SlackFile[];
+  edited?: { ts?: string };
 }
 
 /** The other subtypes are notices: joins, edits, deletions and the like. */
 const CHAT_MESSAGE_TYPES = [undefined, "file_share", "thread_broadcast", "me_message", "bot_message"];
 /** Slack's own notices come from these, and may look like a person's message in every other way. */
 const SLACK_ITSELF = ["USLACK", "USLACKBOT"];
+/** The blocks that hold a person's words. An app that they post through adds others, such as "Sent using…". */
+const TYPED_BLOCKS = ["rich_text", "section", "markdown"];
+
+export const toMs = (ts: string) => Math.floor(Number(ts) * 1000);
 
 export const isChatMessage = ({ subtype }: SlackMessage) => CHAT_MESSAGE_TYPES.includes(subtype);
-const isFromBot = ({ bot_id: bot, user }: SlackMessage) => Boolean(bot) || !user || SLACK_ITSELF.includes(user);
-const selfMention = ({ userId }: Self) => new RegExp(`<@${userId}(\\|[^<>]*)?> ?`, "g");
 
-export const isOwn = (message: SlackMessage, self: Self) =>
+export const isOwn = (message: Partial<SlackMessage>, self: Self) =>
   message.user === self.userId || (Boolean(self.botId) && message.bot_id === self.botId);
 
-/** Whether it is a person's DM or mention of the bot. */
+const mayBeFromPerson = ({ user, subtype }: SlackMessage) =>
+  user !== undefined && subtype !== "bot_message" && !SLACK_ITSELF.includes(user);
+const isTyped = (block: unknown) => TYPED_BLOCKS.includes(typeOf(block));
+const isFromElsewhere = (card: Card) =>
+  Boolean(card.is_share || card.is_msg_unfurl || card.is_app_unfurl || card.from_url || card.original_url);
+
+/** What a person typed, in Slack's markup. */
+export const typedIn = ({ text, blocks, bot_id }: SlackContent) =>
+  markupOf({ text, bot_id, blocks: blocks?.filter(isTyped) });
+
+/** Whether it is a DM or a mention of the bot. `Translator.incoming` then tells a person's from an app's. */
 export function isAddressed(message: SlackMessage, channel: string, self: Self): boolean {
-  if (!isChatMessage(message) || isFromBot(message) || isOwn(message, self)) return false;
-  return channel.startsWith("D") || selfMention(self).test(message.text ?? "");
+  if (!isChatMessage(message) || !mayBeFromPerson(message) || isOwn(message, self)) return false;
+  return channel.startsWith("D") || mentionsBot(typedIn(message), self.userId);
 }
 
 export class Translator {
   constructor(
     private readonly api: SlackApi,
     private readonly people: People,
+    private readonly fileOrigins: string[],
   ) {}
 
   toPlainText(markup: string) {
@@ -54,49 +61,93 @@ export class Translator {
   }
 
   async past(message: SlackMessage): Promise<PastMessage> {
-    const { user, bot_id: bot = "", username, bot_profile: profile } = message;
-    const botName = bot && (username ?? profile?.name);
+    const { ts, user, bot_id: bot = "", username, bot_profile: profile } = message;
+    const own = isOwn(message, await this.api.self());
+    const isBot = own || !(await this.#isFromPerson(message).catch(() => false));
+    const botName = isBot && bot && (username ?? profile?.name);
     const [author, { mentions: _, ...said }] = await Promise.all([
       user && !botName ? this.people.person(user) : { id: user ?? bot, name: botName || "an app" },
-      this.#content(message, markupOf(message)),
+      isBot ? this.#fromApp(message) : this.#fromPerson(message, typedIn(message)),
     ]);
-    return { ...said, author, isBot: isFromBot(message) };
+    return { ...said, author, isBot, ...(own && { ownRef: ts }) };
   }
 
-  async incoming(message: SlackMessage, channel: string): Promise<IncomingMessage> {
+  /** Gives nothing for an app's own message. */
+  async incoming(message: SlackMessage, channel: string): Promise<IncomingMessage | undefined> {
+    if (!(await this.#isFromPerson(message))) return undefined;
     const self = await this.api.self();
     const [author, said] = await Promise.all([
       this.people.sender(message.user ?? ""),
-      this.#content(message, markupOf(message).replace(selfMention(self), "")),
+      this.#fromPerson(message, withoutAddress(typedIn(message), self.userId)),
     ]);
     const thread = message.thread_ts ?? message.ts;
     const inThread = thread !== message.ts;
     const place = { channel: this.api.channelOf(self, channel), thread, ...(!inThread && { hint: { at: "top" } }) };
-    return { ...said, author, place, inThread };
+    return { ...said, mentions: said.mentions.filter(({ id }) => id !== self.userId), author, place, inThread };
   }
 
-  async #content({ ts, files = [] }: SlackMessage, markup: string) {
-    const [plain, attachments] = await Promise.all([
+  /** A person's post through an app has the same fields as a bot's, so only the account tells them apart. */
+  async #isFromPerson(message: SlackMessage): Promise<boolean> {
+    return mayBeFromPerson(message) && (!message.bot_id || this.people.isPerson(message.user ?? ""));
+  }
+
+  #fromPerson(message: SlackMessage, typed: string) {
+    const { blocks = [], attachments = [] } = message;
+    const cards = [{ blocks: blocks.filter((block) => !isTyped(block)) }, ...attachments];
+    return this.#content(message, typed, blocks.filter(isTyped), cards);
+  }
+
+  /** An app's cards are its own words, as in most alerts. */
+  #fromApp(message: SlackMessage) {
+    const { blocks, attachments = [] } = message;
+    const own = attachments.filter((card) => !isFromElsewhere(card));
+    const markup = markupOf({ ...message, attachments: own });
+    return this.#content(message, markup, [blocks, own], attachments.filter(isFromElsewhere));
+  }
+
+  async #content({ ts, edited, files = [] }: SlackMessage, markup: string, blocks: unknown[], cards: Card[]) {
+    const [plain, attached, quoted] = await Promise.all([
       this.toPlainText(markup),
-      Promise.all(files.map((file) => this.#attachment(file))),
+      this.#files([...files, ...this.#hostedPictures(blocks)]),
+      Promise.all(cards.map((card) => this.#quote(card))),
     ]);
-    return { id: ts, at: Math.floor(Number(ts) * 1000), ...plain, attachments };
+    const aboutFiles: Quote = { kind: "attached", text: attached.text, attachments: [] };
+    const quotes = [...quoted, aboutFiles].filter(({ text, attachments }) => text || attachments.length > 0);
+    return {
+      id: ts,
+      at: toMs(ts),
+      ...plain,
+      attachments: attached.attachments,
+      ...(quotes.length > 0 && { quotes }),
+      ...(edited?.ts && { editedAt: toMs(edited.ts) }),
+    };
   }
 
-  /** A file that Slack withholds keeps an empty URL, so that downloading it says so. */
-  async #attachment(given: SlackFile): Promise<AttachmentRef> {
-    const { id = "" } = given;
-    // A file from another organisation arrives as little more than an id.
-    const details =
-      given.file_access === "check_file_info"
-        ? await this.api.call((client) => client.files.info({ file: id })).catch(() => undefined)
-        : undefined;
-    const file = details?.file ?? given;
+  async #quote(card: Card): Promise<Quote> {
+    const kind = card.is_share ? "forward" : isFromElsewhere(card) ? "preview" : "attached";
+    const { author_id: id = "", author_name: name, files = [] } = card;
+    const isMessage = card.is_share || card.is_msg_unfurl;
+    // A web page chooses its preview's picture, and could name a file of another channel.
+    const pictures = kind === "preview" && !isMessage ? [] : this.#hostedPictures(card);
+    const [{ text }, attached, author] = await Promise.all([
+      this.toPlainText(cardMarkup(isMessage ? { ...card, author_name: undefined } : card)),
+      this.#files([...files, ...pictures]),
+      isMessage && (name ? { id, name } : id && this.people.person(id)),
+    ]);
+    return { kind, ...(author && { author }), text: lines([text, attached.text]), attachments: attached.attachments };
+  }
+
+  /** Any other picture is given by its address, since the bot downloads only from Slack. */
+  #hostedPictures(node: unknown): SlackFile[] {
+    const isHosted = (url: string) => this.fileOrigins.some((origin) => url.startsWith(`${origin}/`));
+    return picturesIn(node).filter(({ url_private: url }) => url === undefined || isHosted(url));
+  }
+
+  async #files(files: SlackFile[]) {
+    const contents = await Promise.all(files.map(async (file) => contentOfFile(await withDetails(this.api, file))));
     return {
-      name: file.name ?? id,
-      mediaType: file.mimetype ?? "application/octet-stream",
-      size: file.size ?? 0,
-      url: file.url_private_download ?? file.url_private ?? "",
+      text: lines(contents.map(({ text }) => text)),
+      attachments: contents.flatMap(({ attachments }) => attachments),
     };
   }
 }

@@ -4,7 +4,7 @@ import type { Place } from "../../domain/identity.js";
 import type { Rate } from "../../store/buckets.js";
 import { messageOf } from "../../util/errors.js";
 import type { Logger } from "../../util/logger.js";
-import type { Adapter, Operation } from "../adapter.js";
+import { type Adapter, ChatError, type Operation, ThreadGone } from "../adapter.js";
 import type { SlackApi } from "./api.js";
 import { codeOf, isNotServed, toChatError } from "./errors.js";
 import {
@@ -54,10 +54,15 @@ export function createOutgoing(api: SlackApi, logger: Logger): Outgoing {
   return {
     async post(place, page) {
       const fixed = { ...api.addressOf(place), ...NO_UNFURLS, metadata: idMetadata(page.id, page.respondsTo) };
-      const { ts = "" } = await sendDraft(page, place, (body) =>
+      const { ts = "", message } = await sendDraft(page, place, (body) =>
         api.call(({ chat }) => chat.postMessage({ ...fixed, ...withPings(body, page.pings) })),
       );
-      return ts;
+      if (!place.thread || !message || message.thread_ts) return ts;
+      // The thread's root has gone, so Slack has put the reply in the channel.
+      await api
+        .call(({ chat }) => chat.delete({ channel: fixed.channel, ts }))
+        .catch((error) => Promise.reject(new ChatError("unclear", messageOf(error))));
+      throw new ThreadGone();
     },
 
     async edit(place, ts, page) {

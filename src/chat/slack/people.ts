@@ -14,6 +14,12 @@ const BACKOFF = { retries: 3, minTimeout: 100, factor: 4 };
 /** Slack hides some people of other organisations. */
 const HIDDEN = ["user_not_found", "user_not_visible"];
 
+interface Account {
+  sender: Sender;
+  isPerson: boolean;
+  timezone?: string;
+}
+
 interface Group {
   id?: string;
   handle?: string;
@@ -22,14 +28,23 @@ interface Group {
 
 export class People implements LookUp {
   readonly #channels = createCache<string | undefined>(1000, 5 * MINUTE);
-  readonly #users = createCache<{ sender: Sender; timezone?: string }>(5000, 5 * MINUTE);
+  readonly #users = createCache<Account>(5000, 5 * MINUTE);
   readonly #groups = createCache<Group[]>(1, MINUTE);
 
   constructor(private readonly api: SlackApi) {}
 
   /** Rejects when Slack will not say whether they are a guest. */
-  sender(id: string): Promise<Sender> {
-    return pRetry(async () => (await this.#lookUp(id)).sender, {
+  async sender(id: string): Promise<Sender> {
+    return (await this.#lookUpWithRetries(id)).sender;
+  }
+
+  /** False for a bot's account, and for one that Slack hides. */
+  async isPerson(id: string): Promise<boolean> {
+    return (await this.#lookUpWithRetries(id)).isPerson;
+  }
+
+  #lookUpWithRetries(id: string): Promise<Account> {
+    return pRetry(() => this.#lookUp(id), {
       ...BACKOFF,
       shouldRetry({ error }) {
         const { retryAfterMs } = toChatError(error);
@@ -75,13 +90,13 @@ export class People implements LookUp {
     }).catch(() => undefined);
   }
 
-  #lookUp(id: string) {
+  #lookUp(id: string): Promise<Account> {
     return this.#users(id, async () => {
       const self = await this.api.self();
       const { user } = await this.api
         .call((client) => client.users.info({ user: id }))
         .catch((error) => (HIDDEN.includes(codeOf(error)) ? { user: undefined } : Promise.reject(error)));
-      if (!user) return { sender: { id, name: id, isAdmin: false, isGuest: true } };
+      if (!user) return { sender: { id, name: id, isAdmin: false, isGuest: true }, isPerson: false };
       const isLocal = user.team_id === self.teamId || Boolean(user.enterprise_user?.teams?.includes(self.teamId));
       const sender = {
         id,
@@ -89,7 +104,7 @@ export class People implements LookUp {
         isAdmin: isLocal && Boolean(user.is_admin || user.is_owner),
         isGuest: !isLocal || Boolean(user.is_restricted || user.is_ultra_restricted),
       };
-      return { sender, timezone: user.tz || undefined };
+      return { sender, isPerson: !user.is_bot, timezone: user.tz || undefined };
     });
   }
 }

@@ -62,7 +62,7 @@ const attachment = z.object({
 } satisfies Fields<AttachmentRef>);
 
 const quote = z.object({
-  kind: z.enum(["forward", "reply", "preview", "title"]),
+  kind: z.enum(["forward", "reply", "preview", "title", "attached"]),
   id: name.optional(),
   author: person.optional(),
   text,

@@ -4,12 +4,14 @@ import pLimit from "p-limit";
 import { type Cursor, cursorsOf } from "../../bot/channels.js";
 import { callPlatform } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
+import { openLog } from "../../bot/threads.js";
 import { type Adapter, ChatError, type IncomingMessage } from "../../chat/adapter.js";
 import { stopIn } from "../../commands/stop.js";
 import { channelKey, type Place, parseThreadId, threadId } from "../../domain/identity.js";
 import type { Collection } from "../../store/store.js";
 import { messageOf } from "../../util/errors.js";
 import { DAY_MS } from "../../util/time.js";
+import { type Deletions, openQuestionOf } from "../deletions.js";
 import { type Intake, saysNotStored } from "./index.js";
 
 /** Covers the time that a dead socket goes unnoticed, and the difference between two clocks. */
@@ -31,6 +33,7 @@ export class CatchUp {
     private readonly services: Services,
     private readonly adapter: Adapter,
     private readonly intake: Intake,
+    private readonly deletions: Deletions,
     private readonly signal: AbortSignal,
   ) {
     this.#heardUntil = services.store.collection("heard");
@@ -38,6 +41,7 @@ export class CatchUp {
 
   /** `onUrgentDone` is called once the threads with work under way have been read, where a stop may be waiting. */
   run(onUrgentDone = () => {}): Promise<void> {
+    this.deletions.connected(this.adapter.platform);
     this.#pendingPasses++;
     this.#pass = this.#pass.then(async () => {
       const { platform } = this.adapter;
@@ -80,6 +84,9 @@ export class CatchUp {
       channel.isDirect && busy.some((id) => id.startsWith(`${channelKey(channel)}/`));
     await inTurns([...inThreads(busy), ...byRecency.filter(isBusyDm).map((cursor) => read(cursor))]);
     onUrgentDone();
+    // A worker checks before it acts. This is for runs that wait, and for workers that know of no lost connection.
+    const ours = busy.filter((id) => parseThreadId(id).platform === adapter.platform);
+    await inTurns(ours.map((id) => () => this.#checkForDeletion(id)));
     const recent = await backend.threads({ since: now - RECENT_THREADS.days * DAY_MS, limit: RECENT_THREADS.most });
     await inTurns([
       ...byRecency.filter((cursor) => !isBusyDm(cursor)).map((cursor) => read(cursor)),
@@ -89,6 +96,11 @@ export class CatchUp {
       const nested = await services.channelData(cursor.channel).recentNestedThreads();
       await inTurns(nested.map((thread) => read(cursor, thread)));
     }
+  }
+
+  async #checkForDeletion(thread: string): Promise<void> {
+    if (this.signal.aborted) return;
+    await this.deletions.isDeleted(openQuestionOf((await openLog(this.services, thread)).state));
   }
 
   async #read(place: Place, since: number): Promise<void> {
@@ -101,6 +113,7 @@ export class CatchUp {
         for (const each of [message, ...under]) if (await this.#isUnanswered(each)) unanswered.push(each);
         for (const each of unanswered) {
           this.signal.throwIfAborted();
+          this.deletions.seen(each);
           await this.intake.message(each);
         }
       }

@@ -89,4 +89,5 @@ const describeQuote = (kind: Quote["kind"], name: string) =>
     reply: `the message that ${name} is replying to`,
     preview: `the preview of a link that ${name} posted`,
     title: "this thread's title",
+    attached: `attached to a message from ${name}`,
   })[kind];

@@ -14,12 +14,14 @@ import { ACTIVITY_KEY, ActivityIndicator, type ShownActivity } from "../../chat/
 import { buttonsFor } from "../../chat/buttons.js";
 import { Delivery } from "../../chat/delivery/index.js";
 import type { Receipt } from "../../chat/delivery/posts.js";
+import type { DeliveryDeps } from "../../chat/delivery/sender.js";
 import { parseThreadId } from "../../domain/identity.js";
 import { recordResults } from "../../features/workflows/index.js";
 import { type Lease, LeaseLost } from "../../store/backend.js";
 import type { ThreadStore } from "../../store/store.js";
 import { ChangeNotifier } from "../../util/change-notifier.js";
 import { messageOf } from "../../util/errors.js";
+import { type Asked, type Deletions, openQuestionOf, questionBehind } from "../deletions.js";
 import { VIEWS } from "../features.js";
 import { type Metrics, observe } from "../operations/observer.js";
 import type { Slots } from "./slots.js";
@@ -42,6 +44,7 @@ export class Session {
   constructor(
     private readonly services: Services,
     private readonly slots: Slots,
+    private readonly deletions: Deletions,
     id: string,
     readonly lease: Lease,
     private readonly metrics?: Metrics,
@@ -103,13 +106,15 @@ export class Session {
         store.backend.put(records, key, JSON.stringify(record), { thread: log.id, token: lease.token }),
       );
     const adapter = adapterFor(services, { platform });
-    const route = {
+    const route: DeliveryDeps = {
       log,
       adapter,
       pacer,
       logger,
       save: (receipt: Receipt) => save(String(receipt.number), receipt),
       onThrottled: () => metrics?.throttled(platform),
+      checkQuestion: (item) => this.#checkForDeletion(questionBehind(item, state)),
+      onThreadGone: (place) => this.deletions.report({ id: place.thread ?? "", place, isThreadGone: true }),
     };
     const view = {
       state,
@@ -142,12 +147,18 @@ export class Session {
       loop: async () => {
         if (["rest", "wait"].includes(next(state, log.now()).do)) return;
         const slot = this.slots.for(channel.key);
-        await runLoop({ ...deps, slot }).finally(slot.release);
+        // The loop sets up before each action, and then logs any stop that has been heard.
+        const setup = () => this.#checkForDeletion(openQuestionOf(state)).then(deps.setup);
+        await runLoop({ ...deps, setup, slot }).finally(slot.release);
         await this.#retry(() => recordResults(channel, state));
       },
       delivery: () => delivery.run(signal),
       activity: () => activity.run(signal),
     };
+  }
+
+  async #checkForDeletion(question?: Asked): Promise<void> {
+    if (await this.deletions.isDeleted(question)) await this.log.sync();
   }
 
   /** Starts a job unless it is running, or nothing has happened since it last began. */

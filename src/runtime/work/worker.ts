@@ -6,6 +6,7 @@ import { parseThreadId } from "../../domain/identity.js";
 import { LeaseLost } from "../../store/backend.js";
 import { ChangeNotifier } from "../../util/change-notifier.js";
 import { messageOf } from "../../util/errors.js";
+import type { Deletions } from "../deletions.js";
 import type { Metrics } from "../operations/observer.js";
 import { MOST_ATTEMPTS, Session } from "./session.js";
 import { Slots } from "./slots.js";
@@ -20,7 +21,10 @@ export class Worker {
   readonly #suspects: Suspects;
   #isAbandoned = false;
 
-  constructor(private readonly services: Services) {
+  constructor(
+    private readonly services: Services,
+    private readonly deletions: Deletions,
+  ) {
     this.#slots = new Slots(services.config.maxRuns);
     this.#suspects = new Suspects(services);
   }
@@ -82,7 +86,7 @@ export class Worker {
         await store.backend.settle(thread, length, lease.token, now() + SET_ASIDE_MS);
         return;
       }
-      session = new Session(this.services, this.#slots, thread, lease, metrics);
+      session = new Session(this.services, this.#slots, this.deletions, thread, lease, metrics);
       this.#sessions.set(thread, session);
       if (lease.attempts > 1) {
         const { log } = session;

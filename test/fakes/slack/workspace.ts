@@ -30,6 +30,7 @@ export class Workspace {
   readonly messages = new Map<string, Message>();
   /** Oldest first: a thread's replies, or a channel's top level. */
   readonly #lists = new Map<string, Message[]>();
+  readonly #deletedRoots = new Set<string | undefined>();
   #micros = 0;
   #serial = 0;
 
@@ -55,6 +56,8 @@ export class Workspace {
 
   add(fields: Omit<Message, "type" | "ts">, at?: number) {
     const message: Message = { ...fields, type: "message", ts: this.nextTs(at) };
+    // Slack does not refuse a reply to a message that is gone: it posts it in the channel.
+    if (this.#deletedRoots.has(message.thread_ts)) message.thread_ts = undefined;
     const list = this.list(message.channel, message.thread_ts);
     list.splice(list.findLastIndex(({ ts }) => ts < message.ts) + 1, 0, message);
     this.messages.set(`${message.channel}/${message.ts}`, message);
@@ -65,6 +68,17 @@ export class Workspace {
     const list = this.list(message.channel, message.thread_ts);
     list.splice(list.indexOf(message), 1);
     this.messages.delete(`${message.channel}/${message.ts}`);
+  }
+
+  /** A root that has replies becomes a tombstone, which is returned. */
+  deleteRoot(channel: string, ts: string) {
+    const root = this.get(channel, ts);
+    if (!root) return undefined;
+    this.remove(root);
+    if (this.list(channel, ts).length === 0) return void this.#deletedRoots.add(ts);
+    const tombstone: Message = { type: "message", subtype: "tombstone", user: "USLACKBOT", channel, ts };
+    this.messages.set(`${channel}/${ts}`, tombstone);
+    return tombstone;
   }
 
   move(from: string, to: string) {
