@@ -8,7 +8,7 @@ import type { Click, CommandInfo, Form, IncomingMessage, Response, Sender } from
 import type { Views } from "../chat/view/context.js";
 import type { Config } from "../config/index.js";
 import type { BriefedEvent } from "../domain/events.js";
-import type { AttachmentRef, Person, Place } from "../domain/identity.js";
+import type { AttachmentRef, Person, Place, Quote } from "../domain/identity.js";
 import type { Settings } from "../domain/settings.js";
 import type { ToolContext, ToolOutput } from "../domain/tool.js";
 import type { ChannelData } from "../store/channel.js";
@@ -44,6 +44,7 @@ export interface CommandRequest {
   /** Absent when it was given outside any thread. */
   thread?: string;
   attachments: AttachmentRef[];
+  quotes?: Quote[];
   mentions: Person[];
   /** Set when it was written as a chat message, and not as a slash command or a click. */
   message?: IncomingMessage;

@@ -7,6 +7,7 @@ import { encodeEvent } from "../domain/format.js";
 import type { AttachmentRef, Channel, Person, Place, Quote } from "../domain/identity.js";
 import { UserError } from "../util/errors.js";
 import { clip, formatNumber } from "../util/text.js";
+import type { CommandRequest } from "./feature.js";
 import type { Services } from "./services.js";
 import { wake } from "./threads.js";
 
@@ -48,12 +49,20 @@ export async function openingMessage(services: Services, origin: RunOrigin): Pro
   };
 }
 
-export function contextOf(
+function contextOf(
   { secrets, config }: Services,
-  { id, place, attachments = [], quotes, inThread }: Omit<RunOrigin, "kind" | "text" | "author">,
+  { kind, id, place, attachments = [], quotes, inThread }: Omit<RunOrigin, "text" | "author">,
 ): Context {
   const masked = quotes?.map((quote) => ({ ...quote, text: clip(secrets.mask(quote.text), config.maxResultChars) }));
-  return { id, attachments, quotes: masked, hasHistory: inThread === true && !place.channel.isDirect };
+  const hasHistory = inThread === true && !place.channel.isDirect;
+  return { id, attachments, quotes: masked, hasHistory, ...(hasHistory && kind !== "mention" && { isCommand: true }) };
+}
+
+/** For a command that adds to a thread's conversation, whether it came as a mention, a slash command or a click. */
+export function contextOfCommand(request: CommandRequest, place: Place): Context {
+  const { services, message } = request;
+  const origin = message ?? { ...request, place, inThread: place.thread !== undefined };
+  return contextOf(services, { ...origin, kind: message ? "mention" : "command" });
 }
 
 /** In a DM the asker is the only possible approver, so their roles are stored with them. */

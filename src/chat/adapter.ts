@@ -42,8 +42,6 @@ export interface IncomingMessage extends PastMessage {
   place: Place;
   /** Whether it was written inside a thread that already existed. */
   inThread: boolean;
-  /** Quotes the message that this one replies to. It is appended to a question, and ignored in a command. */
-  quote?: string;
   /** The people and roles that it mentions, which `text` shows as "@name". */
   mentions?: Person[];
 }
@@ -68,6 +66,8 @@ export interface IncomingCommand {
   /** What follows `/think`, such as "config effort high". */
   text: string;
   attachments?: AttachmentRef[];
+  /** The title of the thread that it was given in. */
+  quotes?: Quote[];
   mentions?: Person[];
 }
 
@@ -189,12 +189,12 @@ export interface Adapter {
   threadUnder(channel: Channel, ref: string, title: string): Place;
 
   /**
-   * The newest `limit` messages of a thread that lie between two message ids, oldest first, without the bot's own.
-   * With no `after` they go back to the message that the thread hangs under, which is always included.
+   * A thread's newest `limit` messages before the one with this id, or before now, oldest first. The message that the
+   * thread hangs under is always included. Neither it nor the bot's own posts count towards the limit.
    */
   history(
     place: Place,
-    range: { after?: string; before: string; limit: number },
+    range: { before?: string; limit: number },
   ): Promise<{ messages: PastMessage[]; hasMore: boolean }>;
   /** Fetches from the platform's own file hosts alone, and gives up past `maxBytes`. */
   download(attachment: AttachmentRef, maxBytes: number): Promise<Uint8Array>;

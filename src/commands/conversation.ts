@@ -14,7 +14,7 @@ export const ask: Command = {
   takesFile: true,
   // A mention that begins with "ask" is already a question.
   matches: () => false,
-  async run(text, { id, author, attachments, channel, place, thread, services }) {
+  async run(text, { id, author, attachments, quotes, channel, place, thread, services }) {
     if (!text && attachments.length === 0)
       throw new UserError('Give the question too, as in "ask why is checkout slow?".');
     checkQuestionLength(services, text);
@@ -24,7 +24,16 @@ export const ask: Command = {
         place,
         parts: [{ type: "text", text: services.secrets.mask(`${author.name} asked: ${text}`) }],
       });
-      await startRun(services, thread, { kind: "command", id, author, text, place, attachments });
+      await startRun(services, thread, {
+        kind: "command",
+        id,
+        author,
+        text,
+        place,
+        attachments,
+        quotes,
+        inThread: true,
+      });
       return undefined;
     }
     const opening = `${author.name} asked: ${clip(services.secrets.mask(text), 1500)}`;

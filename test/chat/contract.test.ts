@@ -52,8 +52,8 @@ describe.each(Object.entries(SEATS))("the %s adapter", (platform, takeSeat) => {
     expect(click).toMatchObject({ button: "approve:1", author, place: { thread: place.thread } });
   });
 
-  test("edits, removes and finds its own messages, and keeps them out of history", async () => {
-    const { adapter, ask, heard, message, place, page, shown, sees } = await converse();
+  test("edits, removes and finds its own messages, and marks them in history", async () => {
+    const { adapter, message, place, page, shown, sees } = await converse();
     const since = Date.now();
     const [draft, scrap] = [page("A draft", { isLive: true }), page("A scrap", { isLive: true })];
     const ref = await adapter.post(place, draft);
@@ -61,15 +61,17 @@ describe.each(Object.entries(SEATS))("the %s adapter", (platform, takeSeat) => {
     expect(await adapter.find(place, { ...scrap, since })).toBeUndefined();
     await adapter.remove(place, await adapter.post(place, scrap));
     await adapter.edit(place, ref, { ...page("The final text"), id: draft.id });
-    await adapter.post(place, page("The answer"));
-    ask("thanks");
+    const answer = await adapter.post(place, page("The answer"));
     await sees("The answer");
     expect(shown()).toMatch(/The final text\s+The answer/);
     expect(shown()).not.toMatch(/draft|scrap/);
 
-    const next = await until("the next message", () => heard.messages[1]);
-    const range = { after: message.id, before: next?.id ?? "", limit: 10 };
-    expect(await adapter.history(place, range)).toEqual({ messages: [], hasMore: false });
+    const read = async (before?: string) =>
+      (await adapter.history(place, { before, limit: 10 })).messages.map(({ id, ownRef }) => ownRef ?? id);
+    // The terminal keeps no history.
+    const earlier = platform === "terminal" ? [] : [message.id, ref, answer];
+    expect(await read()).toEqual(earlier);
+    expect(await read(answer)).toEqual(earlier.slice(0, -1));
   });
 
   test("shows every kind of part, however long, and pings nobody", async () => {

@@ -118,7 +118,7 @@ export async function startDiscord(): Promise<FakeDiscord> {
       mention_everyone: content.includes("@everyone"),
     };
   }
-  const isBots = ({ author }: APIMessage) => author.id === BOT;
+  const isBots = ({ author, webhook_id }: APIMessage) => author.id === BOT && !webhook_id;
   const fromBot = (thread: FakeThread) => world.messagesIn(locate(thread).id).filter(isBots);
   const textsOf = (messages: APIMessage[]) => messages.map(({ content }) => content).filter(Boolean);
   const filesOf = (messages: APIMessage[]) =>

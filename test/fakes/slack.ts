@@ -8,6 +8,9 @@ import { encode, shown } from "./slack/rules.js";
 import { type Controls, requestHandler, SCOPES, TOKENS } from "./slack/server.js";
 import { BOT, channelId, type Message, TEAM, userId, Workspace } from "./slack/workspace.js";
 
+/** `fields` go into the message as they are. */
+type Extra = Parameters<FakeChat["post"]>[3] & { fields?: Partial<Message> };
+
 export interface FakeSlack extends FakeChat, Controls {
   signingSecret: string;
   /** Sends events to this URL as signed requests, in place of the sockets. */
@@ -18,6 +21,7 @@ export interface FakeSlack extends FakeChat, Controls {
   announceRefresh(reason: "warning" | "refresh_requested"): void;
   /** Leaves the sockets open, but stops answering on them. */
   mute(): void;
+  post(where: string | FakeThread, user: Someone, text: string, extra?: Extra): FakeThread;
   /** With `isUnheard`, the event is lost. */
   deleteRoot(thread: FakeThread, options?: { isUnheard?: boolean }): void;
   /** Its author edits a thread's root. With no `text`, Slack itself changes it, as for a link's preview. */
@@ -81,12 +85,12 @@ export async function startSlack(): Promise<FakeSlack> {
     },
   };
 
-  const post: FakeChat["post"] = (where, user, text, { file, alert, at } = {}) => {
+  const post: FakeSlack["post"] = (where, user, text, { file, alert, at, fields } = {}) => {
     const { channel, ts: thread_ts } =
       typeof where === "string" ? { channel: channelId(where, user), ts: undefined } : rootOf(where);
     const author =
       user === "monitor" ? { subtype: "bot_message", bot_id: "B0MONITOR", username: user } : { user: userId(user) };
-    const message = workspace.add({ ...author, channel, thread_ts, text: markUp(text) }, at);
+    const message = workspace.add({ ...author, channel, thread_ts, text: markUp(text), ...fields }, at);
     if (alert) {
       const blocks = [{ type: "section", text: { type: "mrkdwn", text: encode(alert) } }];
       message.attachments = [{ fallback: "[no preview available]", blocks }];

@@ -67,8 +67,14 @@ export class Directory {
       guildId,
       type: channel?.type ?? ChannelType.GuildText,
       parentId: channel?.isThread() ? channel.parentId : null,
-      title: channel?.isThread() && channel.ownerId !== this.botId ? titleOf(channel) : undefined,
+      title: this.titleOf(id),
     };
+  }
+
+  /** The name and tags of a cached thread, unless the bot made it and so named it after its question. */
+  titleOf(id: string): string | undefined {
+    const channel = this.client.channels.cache.get(id);
+    return channel?.isThread() && channel.ownerId !== this.botId ? nameAndTags(channel) : undefined;
   }
 
   /** `roles` comes with a live event in a server. Otherwise Discord is asked. */
@@ -116,7 +122,7 @@ export class Directory {
   }
 }
 
-function titleOf({ name, parent, appliedTags }: AnyThreadChannel): string {
+function nameAndTags({ name, parent, appliedTags }: AnyThreadChannel): string {
   const tags = parent?.isThreadOnly() ? parent.availableTags.filter(({ id }) => appliedTags.includes(id)) : [];
   return tags.length > 0 ? `${name}\nTags: ${tags.map((tag) => tag.name).join(", ")}` : name;
 }

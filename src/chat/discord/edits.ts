@@ -14,6 +14,10 @@ export class EditDetector {
     this.#texts.set(id, content);
   }
 
+  knows({ id }: APIMessage): boolean {
+    return this.#texts.has(id);
+  }
+
   /** When the text was changed, if this update is the news of that. */
   timeOfEdit(message: APIMessage): number | undefined {
     if (!message.edited_timestamp) return undefined;

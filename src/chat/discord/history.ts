@@ -37,12 +37,14 @@ export async function messagesSince(api: Api, channelId: string, since: number):
 export async function readThread(api: Api, place: Place, { before, limit }: Range) {
   const botId = await api.botId();
   const isOwn = (message: APIMessage) => message.author.id === botId;
+  // A response to a slash command or a click has no receipt, and would pass for a script's post.
+  const isOwnResponse = (message: APIMessage) => isOwn(message) && message.webhook_id !== undefined;
   const messages: APIMessage[] = [];
   let starter: APIMessage | undefined;
   let others = 0;
-  for await (const message of backwards(api, discordChannelOf(place), messageIdOf(before))) {
+  for await (const message of backwards(api, discordChannelOf(place), before && messageIdOf(before))) {
     if (message.id === place.thread) starter = message;
-    else if (isChatMessage(message)) {
+    else if (isChatMessage(message) && !isOwnResponse(message)) {
       if (!isOwn(message) && ++others > limit) break;
       messages.push(message);
     }

@@ -24,6 +24,7 @@ import { layout } from "./markdown.js";
 import { readMarkup } from "./markup.js";
 import { messageBody, modalOf, rawFile } from "./payloads.js";
 import { intendedThreadOf, placeOf, threadUnder } from "./places.js";
+import { titleQuote } from "./plain-text.js";
 
 interface Typed {
   name: string;
@@ -54,8 +55,10 @@ export function interactionHandler(directory: Directory, inbox: Inbox, rest: RES
     if (type === InteractionType.ModalSubmit) return { ...origin, button: data.custom_id, values: valuesOf(data) };
     if (type !== InteractionType.ApplicationCommand || data.type !== ApplicationCommandType.ChatInput) return undefined;
     const { users = {}, attachments = {} } = data.resolved ?? {};
+    const title = directory.titleOf(interaction.channel?.id ?? "");
     return {
       ...origin,
+      ...(title && { quotes: [titleQuote(title)] }),
       ...readMarkup(lineOf(data), Object.values(users), directory.namesIn(interaction.guild_id)),
       attachments: Object.values(attachments).map(attachmentOf),
     };

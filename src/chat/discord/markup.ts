@@ -1,6 +1,7 @@
 // Reads the markup in a Discord message: mentions, emoji and times. Inside code it is only an example, and stays as it is.
 import type { APIUser } from "discord.js";
 import type { Person } from "../../domain/identity.js";
+import { isAddress } from "../address.js";
 
 /** The name of a role or a channel, where it is known. */
 export type NameOf = (id: string) => string | undefined;
@@ -38,15 +39,13 @@ export function readMarkup(markup: string, users: APIUser[], nameOf: NameOf): { 
 export const mentionsAny = (markup: string, ids: string[]) =>
   [...markup.matchAll(CODE_OR_TAG)].some(([, tag]) => ids.includes(mentionedBy(tag)));
 
-const GREETING = /\b(hey|hi|hello|yo|ok|okay|oh|no|wait|just|now|please|pls|plz|thanks)\b|<a?:\w+:\d+>/gi;
-
 /** Drops the mentions of the bot that only address it: those with at most a greeting before them, or after them. */
 export function withoutAddress(markup: string, ownIds: string[]): string {
   const own = new RegExp(`<@[!&]?(?:${ownIds.join("|")})>`, "g");
-  const hasWords = (side: string) => /[\p{L}\p{N}]/u.test(side.replace(own, "").replace(GREETING, ""));
+  const side = (start: number, end?: number) => markup.slice(start, end).replace(own, "");
   const marked = replaceTags(markup, (tag, offset) => {
     if (!ownIds.includes(mentionedBy(tag))) return tag;
-    return hasWords(markup.slice(0, offset)) && hasWords(markup.slice(offset + tag.length)) ? tag : "\0";
+    return isAddress(side(0, offset), side(offset + tag.length)) ? "\0" : tag;
   });
   return marked.replace(/\0 ?/g, "");
 }

@@ -10,7 +10,7 @@ import type { Directory } from "./directory.js";
 import { EditDetector } from "./edits.js";
 import { mentionsAny, readMarkup, withoutAddress } from "./markup.js";
 import { discordChannelOf, intendedThreadOf, placeOf, threadUnder } from "./places.js";
-import { isChatMessage, isFromBot, pastMessageOf, repliedToBy } from "./plain-text.js";
+import { isChatMessage, isFromBot, pastMessageOf, repliedToBy, titleQuote } from "./plain-text.js";
 
 /** A message read from history has no `member`, and we add its `guild_id` ourselves. */
 type ReceivedMessage = APIMessage & Pick<GatewayMessageCreateDispatchData, "guild_id" | "member">;
@@ -39,7 +39,7 @@ export async function incomingOf(message: ReceivedMessage, directory: Directory)
     author: await directory.sender(message.author, guildId, message.member?.roles),
     mentions: readMarkup(content, message.mentions, names).mentions.filter(({ id }) => !ownIds.includes(id)),
   };
-  if (title) said.quotes = [{ kind: "title", text: title, attachments: [] }, ...(said.quotes ?? [])];
+  if (title) said.quotes = [titleQuote(title), ...(said.quotes ?? [])];
   if (here.thread) return { ...said, place: here, inThread: !here.channel.isDirect };
 
   // If the bot could not use a thread and answered in the channel, a reply to it continues that conversation.
@@ -84,7 +84,9 @@ export function messageHandlers(directory: Directory, inbox: Inbox, logger: Logg
 
     async updated(message: ReceivedMessage): Promise<void> {
       // An update that only adds a link's preview may come without its author.
-      if (!message.author || !isForBot(message, directory)) return;
+      if (!message.author) return;
+      // An edit that takes the mention out, as in "never mind", still steers its run.
+      if (!edits.knows(message) && !isForBot(message, directory)) return;
       const editedAt = edits.timeOfEdit(message);
       if (editedAt === undefined) return;
       const incoming = await read(message);

@@ -37,6 +37,8 @@ export const repliedToBy = (message: APIMessage) =>
 
 export const timeOf = (id: string) => SnowflakeUtil.timestampFrom(id);
 
+export const titleQuote = (text: string): Quote => ({ kind: "title", text, attachments: [] });
+
 export function pastMessageOf(message: APIMessage, nameOf: NameOf): PastMessage {
   const { own, quotes } = readMessage(message, nameOf);
   const repliedTo = repliedToBy(message);
@@ -74,11 +76,13 @@ function readBody(body: Body, canEmbed: boolean, nameOf: NameOf): { own: Content
     ...embeds.filter(isWritten).map(readEmbed),
     ...readComponents(body.components),
   ]);
-  const previews = [
-    ...embeds.filter((embed) => !isWritten(embed)).map(readEmbed),
-    contentOf([...stickers.map(({ name }) => `Sticker: ${name}`), ...attachments.map(captionOf)]),
-  ].filter(({ text, attachments }) => text || attachments.length > 0);
-  return { own: read(own), quotes: previews.map((preview) => ({ kind: "preview", ...read(preview) })) };
+  const previews = embeds.filter((embed) => !isWritten(embed)).map(readEmbed);
+  const captions = contentOf([...stickers.map(({ name }) => `Sticker: ${name}`), ...attachments.map(captionOf)]);
+  const quotes: Quote[] = [
+    ...previews.map((preview): Quote => ({ kind: "preview", ...read(preview) })),
+    { kind: "attached", ...read(captions) },
+  ];
+  return { own: read(own), quotes: quotes.filter(({ text, attachments }) => text || attachments.length > 0) };
 }
 
 /** Quotes do not nest, so those of a quoted message become part of its text. */

@@ -1,6 +1,6 @@
 import type { ThreadLog } from "../../agent/log.js";
 import type { ButtonPress, ButtonResponse, Command, CommandRequest } from "../../bot/feature.js";
-import { contextOf, storedAuthor } from "../../bot/runs.js";
+import { contextOfCommand, storedAuthor } from "../../bot/runs.js";
 import { appendEvent } from "../../bot/threads.js";
 import { callLabelled, labelIn, threadOf } from "../../commands/command.js";
 import { splitWord, unquote } from "../../commands/parse.js";
@@ -46,7 +46,7 @@ async function raiseDispute(log: ThreadLog, word: string, reason: string, reques
     reason: services.secrets.mask(reason),
     place: where,
     verbosity,
-    context: request.message && contextOf(services, request.message),
+    context: contextOfCommand(request, where),
   });
 }
 

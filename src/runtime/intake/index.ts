@@ -168,7 +168,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
 
   async #request(from: IncomingCommand | Click, canWhisper: boolean): Promise<CommandRequest> {
     const { id, author, place } = from;
-    const { attachments = [], mentions = [] } = "text" in from ? from : {};
+    const { attachments = [], quotes, mentions = [] } = "text" in from ? from : {};
     const channel = this.services.channelData(place.channel);
     const thread = await channel.threadAt(place);
     return {
@@ -178,6 +178,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
       channel,
       thread,
       attachments,
+      quotes,
       mentions,
       canWhisper,
       services: this.services,

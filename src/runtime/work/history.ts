@@ -24,22 +24,25 @@ export const digestOf = ({ text, attachments }: Pick<PastMessage, "text" | "atta
 export async function unheardMessages(
   services: Services,
   log: ThreadLog,
-  { place, id }: Ungathered,
+  { place, id, isCommand }: Ungathered,
   problems: string[],
   signal: AbortSignal,
 ): Promise<PastMessage[] | undefined> {
   const { heard } = log.state;
   const limit = services.config.maxHistory;
   const erased = await erasedAt(services, threadId(place.channel, place.thread ?? ""));
-  const read = () => adapterFor(services, place.channel).history(place, { before: id, limit });
+  const before = isCommand ? undefined : id;
+  const read = () => adapterFor(services, place.channel).history(place, { before, limit });
+  const readOwn = () => ownPosts(services, log, isCommand ? Number.POSITIVE_INFINITY : heard.get(id)?.at);
+  // Delivery goes on meanwhile, so receipts are read first for a post that it removes, and last for one that it adds.
+  const ownBefore = await readOwn();
   const history = await callPlatform(services, "read", place, read, { signal }).catch((error) => {
     problems.push(`I could not read this thread's earlier messages: ${messageOf(error)}`);
   });
   if (!history) return undefined;
 
-  // Receipts are read after the history, so that they cover every post of ours in it.
-  const own = await ownPosts(services, log, heard.get(id)?.at);
-  const messages = history.messages.filter((past) => past.at > erased && !own.includes(past));
+  const own = [ownBefore, await readOwn()];
+  const messages = history.messages.filter((past) => past.at > erased && !own.some((posts) => posts.includes(past)));
   const root = messages.filter((past) => past.id === place.thread);
   const replies = messages.filter((past) => past.id !== place.thread);
   const latest = replies.slice(Math.max(0, replies.length - limit));

@@ -126,7 +126,8 @@ export class Interactions {
     this.show(body, files);
     const { content = "", components, flags = 0 } = body;
     const isPrivate = Boolean((pending.deferredFlags ?? flags) & MessageFlags.Ephemeral);
-    const message = this.world.compose(pending.room, botUser, { content, components });
+    const fields = { content, components, webhook_id: botUser.id };
+    const message = this.world[isPrivate ? "compose" : "add"](pending.room, botUser, fields);
     pending.deferredFlags = undefined;
     this.asides.push({ text: content, isPrivate, files });
     this.responses.push(message);

@@ -1,7 +1,7 @@
 // The Web API methods that a threaded bot uses.
 import type { FakeFile } from "../chat.js";
 import { type Body, messageError, shown, type View, viewError } from "./rules.js";
-import { BOT, channelId, type Message, PEOPLE, TEAM, userId, type Workspace } from "./workspace.js";
+import { BOT, channelId, type Message, OTHER_BEN, PEOPLE, TEAM, userId, type Workspace } from "./workspace.js";
 
 /** The arguments of any method. Each reads its own. */
 export interface Args extends Body {
@@ -38,7 +38,8 @@ export interface Effects {
 }
 
 function userInfo({ user: id }: Args): Result {
-  const name = id === BOT.user ? "thinkthread" : PEOPLE.find((person) => userId(person) === id);
+  const name =
+    { [BOT.user]: "thinkthread", [OTHER_BEN]: "ben" }[String(id)] ?? PEOPLE.find((person) => userId(person) === id);
   if (!name) return { error: "user_not_found" };
   const flags = { is_admin: name === "ana", is_restricted: name === "gus", is_bot: name === "monitor" };
   return {

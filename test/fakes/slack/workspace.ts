@@ -4,6 +4,8 @@ import type { Body } from "./rules.js";
 
 export const TEAM = "T00000001";
 export const BOT = { user: "UBOT00001", bot_id: "B00000001" };
+/** A second account with the display name "ben". */
+export const OTHER_BEN = "UOTHERBEN";
 export const PEOPLE: Someone[] = ["ana", "ben", "chen", "gus", "monitor"];
 
 const idOf = (prefix: string, name: string) => prefix + name.toUpperCase().padEnd(8, "X");
