@@ -34,6 +34,8 @@ interface ThreadOptions {
   timeoutMs?: number;
   /** Of JavaScript heap. The call then fails with the code `ERR_WORKER_OUT_OF_MEMORY`. */
   memoryMb?: number;
+  /** How many of the module's calls run at once. */
+  threads?: number;
 }
 
 type Exports<Module> = { [Name in keyof Module]: (...args: never[]) => unknown };
@@ -43,7 +45,7 @@ type Exports<Module> = { [Name in keyof Module]: (...args: never[]) => unknown }
  * and results are copied by structured clone, so a Buffer arrives as a Uint8Array.
  */
 export function offThread<Module extends Exports<Module>>(url: URL, options: ThreadOptions = {}) {
-  const queue = queues.get(url.href) ?? pLimit(THREADS_PER_MODULE);
+  const queue = queues.get(url.href) ?? pLimit(options.threads ?? THREADS_PER_MODULE);
   queues.set(url.href, queue);
   return async <Name extends keyof Module & string>(name: Name, ...args: Parameters<Module[Name]>) => {
     options.signal?.throwIfAborted();

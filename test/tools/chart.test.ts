@@ -1,10 +1,12 @@
 import { imageSize } from "image-size";
+import { resultTable } from "thinkthread";
 import { parse, View } from "vega";
 import { compile } from "vega-lite";
 import { expect, test } from "vitest";
 import chart from "../../tools/chart.js";
 import { type ChartInput, toChart } from "../../tools/lib/chart/data.js";
 import { toSpec } from "../../tools/lib/chart/spec.js";
+import { withTable } from "../../tools/lib/chart/table.js";
 import { openChannel } from "./support.js";
 
 const base: ChartInput = {
@@ -72,4 +74,14 @@ test.each<[Partial<ChartInput>, string]>([
   [{ type: "line", x: ["2026-02-28", "2026-02-30"] }, "2026-02-30 is not a real date"],
 ])("refuses %j", async (input, message) => {
   await expect(openChannel().call(chart, { ...base, ...input })).rejects.toThrow(message);
+});
+
+test("a result's table is charted as its first column against its columns of numbers", async () => {
+  const results = { T1: "region;owner;units\nEU;ana;1,5\nUS;ben;", T2: "All is well." };
+  const { call, context } = openChannel({ results });
+  const { input, remarks } = withTable({ type: "bar", title: "Units" }, await resultTable("T1", context));
+  expect(input).toMatchObject({ x: ["EU", "US"], series: [{ name: "units", values: [1.5, null] }] });
+  expect(remarks).toEqual(["Left out, since they are not all numbers: owner."]);
+  await expect(call(chart, { ...base, from: "T1" })).rejects.toThrow("not both");
+  await expect(call(chart, { type: "bar", title: "Units", from: "T2" })).rejects.toThrow("T2 is not a table");
 });

@@ -88,3 +88,12 @@ test("parseCsv loses nothing from an untidy file, and names the line of a broken
   expect(parseCsv("")).toEqual({ columns: [], rows: [] });
   expect(() => parseCsv('a,b\n1,2\n3,"four\n')).toThrow("line 3");
 });
+
+test("a script writes a file only if it names writeFile, and a failure still tells of the file", async () => {
+  const { call, files } = openChannel();
+  await expect(call(runJs, { code: 'globalThis["write" + "File"]("a.txt", "x")' })).rejects.toThrow("not a function");
+  expect(await files.list()).toEqual([]);
+  const code = 'writeFile("a.csv", "id,note\\n007,=1+1"); throw parseCsv(readFile("a.csv"))';
+  await expect(call(runJs, { code })).rejects.toThrow(/"id":"007","note":"=1\+1"[\s\S]*Saved a.csv/);
+  expect(await files.readText("a.csv")).toBe('id,note\n"=""007""",\'=1+1');
+});

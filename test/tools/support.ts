@@ -59,5 +59,5 @@ export function openChannel({
     if ("problem" in parsed) throw new Error(parsed.problem);
     return (await tool.execute(parsed.input, context)) as Output;
   }
-  return { files, call };
+  return { files, call, context };
 }

@@ -37,6 +37,8 @@ export async function unzip(bytes: Uint8Array, limits: UnpackLimits): Promise<Ar
     checkCrc32: true,
     // No name is used as a path on disk, and one odd name should not cost the other entries.
     filenameValidation: "tolerant",
+    // Some libraries write an entry's two headers with different flags. Its size and checksum are still checked.
+    checkLocalDirectory: false,
   });
   try {
     const files = [];
@@ -53,6 +55,14 @@ export async function unzip(bytes: Uint8Array, limits: UnpackLimits): Promise<Ar
   } catch (error) {
     throw error instanceof UserError ? error : damaged(error);
   }
+}
+
+/** `level` 0 stores the entries as they are. */
+export async function zip(entries: ArchiveEntry[], level: number): Promise<Uint8Array<ArrayBuffer>> {
+  const { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } = await import("@zip.js/zip.js");
+  const writer = new ZipWriter(new Uint8ArrayWriter(), { level, useWebWorkers: false, dataDescriptor: false });
+  for (const { name, bytes } of entries) await writer.add(name, new Uint8ArrayReader(bytes));
+  return writer.close();
 }
 
 /** The files in a tar, without its folders and links. */

@@ -1,9 +1,8 @@
 // Keeps the text in a CSV file text when a spreadsheet opens it, in forms that `tables/csv.ts` reads back.
-import { findSeparator } from "./tables/csv.js";
+import { FORMULA, findSeparator } from "./tables/csv.js";
 
 /** Digits that a spreadsheet would change: leading zeros, a phone number, a long id, or a code such as 12E3. */
 const CODE = /^(0\d+|\+\d{8,}|-?\d{16,}|\d+e\d+)$/i;
-const FORMULA = /^'*\s*[=+\-@]/;
 /** A sign, alone or before an amount, computes nothing. */
 const SIGNED_NUMBER = /^[-+]\p{Sc}?[\d.,' ]*(e[-+]?\d+|%|\p{Sc})?$/iu;
 const ESCAPED = /^('|="[-+]?[\de]+"$)/i;

@@ -17,6 +17,6 @@ export async function resultTable(label: string, { thread, signal }: Pick<ToolCo
 export async function escapeIfCsv(path: string, text: string, before?: string): Promise<string> {
   const format = /\.([ct])sv\s*$/i.exec(path)?.[1]?.toLowerCase();
   // Most files have nothing to escape, and need no thread.
-  if (!format || !/(^|[\s",;|])([=+\-@]|0\d|\d{16}|\d+e\d)/i.test(text)) return text;
+  if (!format || !/(^|[\s",;|])([=+\-@＝＋－＠]|0\d|\d{16}|\d+e\d)/i.test(text)) return text;
   return jobs()("escapeCells", text, format === "t" ? "\t" : ",", before);
 }

@@ -5,10 +5,10 @@ import type { ChartInput } from "./data.js";
 export const MAX_POINTS = 2000;
 export const MAX_SERIES = 8;
 
-type Table = Awaited<ReturnType<typeof resultTable>>;
+type ResultTable = Awaited<ReturnType<typeof resultTable>>;
 
 /** The first column is x, and each other column of numbers is a series. */
-export function withTable(given: Omit<ChartInput, "series">, { columns, rows, remarks }: Table) {
+export function withTable(given: Omit<ChartInput, "series">, { columns, rows, remarks }: ResultTable) {
   if (rows.length === 0) throw new Error("That table has no rows, so there is nothing to draw.");
   if (rows.length > MAX_POINTS)
     throw new Error(`That table has ${rows.length} rows, and a chart takes ${MAX_POINTS}. Group them with sql first.`);

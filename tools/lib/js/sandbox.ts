@@ -70,7 +70,7 @@ export default async function runScript(script: Script, askHost: (request: HostR
 
 /** Undoes what keeps a cell text in a spreadsheet, so that a file which a script saved reads back the same. */
 function unescaped({ columns, rows }: ReturnType<typeof parseCsv>) {
-  const plain = (cell: string) => cell.replace(/^="([^"]*)"$|^'(?='*\s*[=+\-@])/, "$1");
+  const plain = (cell: string) => cell.replace(/^="([^"]*)"$|^'(?='*\s*[=+\-@＝＋－＠])/, "$1");
   return { columns: columns?.map(plain), rows: rows.map((row) => row.map(plain)) };
 }
 

@@ -1,9 +1,10 @@
 // Puts the tables that a query names into its database.
 import type { Database, SqlValue } from "sql.js";
+import type { Secrets } from "../../../secrets/mask.js";
 import { decodeFile } from "../../../util/decode.js";
 import { messageOf, UserError } from "../../../util/errors.js";
 import { gunzip, isGzip, type UnpackLimits } from "../archives.js";
-import { readTables } from "../tables/index.js";
+import { type Cell, readTables } from "../tables/index.js";
 import { type SourceTable, tableInResult } from "./result.js";
 import { fullName, isNameOf, type Source } from "./sources.js";
 import { identifier } from "./syntax.js";
@@ -15,24 +16,39 @@ export interface OpenTable extends SourceTable {
 
 const SQL_TYPES: Record<string, string> = { integer: "INTEGER", boolean: "INTEGER", real: "REAL", any: "" };
 
-export async function openSource(source: Source, limits: UnpackLimits): Promise<OpenTable[]> {
+/** The store masks only plain text files. Others are masked here, or a query could give out a secret in pieces. */
+export async function openSource(source: Source, limits: UnpackLimits, mask: Secrets["mask"]): Promise<OpenTable[]> {
   if ("label" in source) return [{ ...tableInResult(source.label, source.text), origin: source.label }];
   try {
-    const bytes = isGzip(source.bytes) ? gunzip(source.bytes, limits) : source.bytes;
+    const isPacked = isGzip(source.bytes);
+    const bytes = isPacked ? gunzip(source.bytes, limits) : source.bytes;
+    let isText = false;
     const remarks: string[] = [];
     const text = () => {
       const decoded = decodeFile(bytes);
       if (!decoded) throw new UserError("It is not text.");
       if (decoded.detected) remarks.push(`It is not UTF-8, and was read as ${decoded.detected}.`);
-      return decoded.text;
+      isText = true;
+      return isPacked ? mask(decoded.text) : decoded.text;
     };
     const tables = await readTables(source.path, { bytes, text }, limits);
     if (tables.length === 0) throw new UserError("It is empty, or holds no rows with columns.");
-    return tables.map((table) => ({ ...table, remarks: [...remarks, ...table.remarks], origin: source.path }));
+    return tables.map((table) => ({
+      ...table,
+      rows: isText ? table.rows : maskedRows(table.rows, mask),
+      remarks: [...remarks, ...table.remarks],
+      origin: source.path,
+    }));
   } catch (error) {
     throw new UserError(`${source.path} cannot be read as a table. ${messageOf(error)}`);
   }
 }
+
+const maskedRows = (rows: Iterable<Cell[]>, mask: Secrets["mask"]) => ({
+  *[Symbol.iterator]() {
+    for (const row of rows) yield row.map((cell) => (typeof cell === "string" ? mask(cell) : cell));
+  },
+});
 
 /** Refuses a name that two tables share, and says how to name each. */
 export function findTable(name: string, tables: OpenTable[]): OpenTable | undefined {

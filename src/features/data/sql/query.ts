@@ -1,21 +1,24 @@
 // Runs one query in SQLite, compiled to WebAssembly, which has no way to the host's disk. This runs in a worker thread.
 import initSqlJs, { type Database, type Statement } from "sql.js";
+import { Secrets } from "../../../secrets/mask.js";
 import { messageOf, UserError } from "../../../util/errors.js";
 import { clip, formatNumber, MB } from "../../../util/text.js";
 import type { UnpackLimits } from "../archives.js";
 import { tableName } from "../tables/index.js";
 import { createTable, findTable, type OpenTable, openSource } from "./load.js";
-import { resultText, rowText, type Value } from "./result.js";
-import { type SaveOptions, toFile } from "./save.js";
+import { type QueryValue, resultText, rowText } from "./result.js";
+import { toFile } from "./save.js";
 import { isWorkbook, type Source } from "./sources.js";
 import { tablesNamed, withStrictQuotes } from "./syntax.js";
 
-export interface Query {
+export interface QueryJob {
   query: string;
   sources: Source[];
   /** The channel's table files and the thread's finished calls, for the error about an unknown table. */
   known: { paths: string[]; labels: string[] };
-  save?: SaveOptions;
+  /** The path of the file to make of the result. */
+  saveAs?: string;
+  secrets: string[];
   limits: UnpackLimits & { memoryMb: number; resultBytes: number };
 }
 
@@ -24,10 +27,11 @@ const MOST_SHOWN_IF_SAVED = 500;
 const SAMPLE_ROWS = 5;
 const MOST_REMARKS = 30;
 
-export async function runQuery(job: Query): Promise<{ text: string; file?: Uint8Array }> {
-  const { query, limits, save } = job;
+export async function runQuery(job: QueryJob): Promise<{ text: string; file?: Uint8Array }> {
+  const { query, limits, saveAs } = job;
+  const { mask } = Secrets.of(job.secrets);
   const opened: OpenTable[] = [];
-  for (const source of job.sources) opened.push(...(await openSource(source, limits)));
+  for (const source of job.sources) opened.push(...(await openSource(source, limits, mask)));
   const tables = new Map<string, OpenTable>();
   for (const name of tablesNamed(query)) {
     const table = findTable(name, opened);
@@ -43,18 +47,18 @@ export async function runQuery(job: Query): Promise<{ text: string; file?: Uint8
     const statement = prepare(await openDatabase(limits.memoryMb), query, tables);
     const columns = statement.getColumnNames();
     if (columns.length === 0) throw new UserError("Only a SELECT can run. To keep its result, give save_as.");
-    const rows = save ? [...rowsOf(statement)] : rowsOf(statement);
+    const rows = saveAs ? [...rowsOf(statement)] : rowsOf(statement);
     const total = Array.isArray(rows) ? rows.length : undefined;
     const isSampled = total !== undefined && total > MOST_SHOWN_IF_SAVED;
     // The rest of the room is for the columns and remarks, and for masks, which can be longer than what they hide.
     const { kept, isWhole } = firstRows(rows, isSampled ? SAMPLE_ROWS : Infinity, limits.resultBytes * 0.9);
     const text = resultText(columns, kept, {
       rowCount: total ?? (isWhole ? kept.length : `more than ${formatNumber(kept.length)}`),
-      saved: save && `${save.path} holds every row. People get it when you call share_file.`,
+      saved: saveAs && `${saveAs} holds every row. People get it when you call share_file.`,
       remarks,
-      partial: isWhole ? undefined : `Only the first rows are here.${save ? "" : " Group them, or give save_as."}`,
+      partial: isWhole ? undefined : `Only the first rows are here.${saveAs ? "" : " Group them, or give save_as."}`,
     });
-    return { text, file: save && (await toFile(columns, [...rows], save)) };
+    return { text, file: saveAs ? await toFile(columns, [...rows], saveAs, mask) : undefined };
   } catch (error) {
     const message = messageOf(error);
     if (/^no such table/.test(message)) throw new UserError(`${message}. ${listTables(job, opened)}`);
@@ -78,13 +82,16 @@ function prepare(database: Database, query: string, tables: Map<string, OpenTabl
   return database.prepare(query);
 }
 
-function* rowsOf(statement: Statement): Generator<Value[]> {
+function* rowsOf(statement: Statement): Generator<QueryValue[]> {
   // The published types lack the option that keeps large integers exact.
-  const get = statement.get.bind(statement) as (params: null, options: { useBigInt: true }) => (Value | Uint8Array)[];
+  const get = statement.get.bind(statement) as (
+    params: null,
+    options: { useBigInt: true },
+  ) => (QueryValue | Uint8Array)[];
   while (statement.step()) yield get(null, { useBigInt: true }).map(plainValue);
 }
 
-function plainValue(value: Value | Uint8Array): Value {
+function plainValue(value: QueryValue | Uint8Array): QueryValue {
   if (value instanceof Uint8Array) return Buffer.from(value).toString("hex");
   if (typeof value !== "number") return value;
   if (!Number.isFinite(value)) return String(value);
@@ -93,8 +100,8 @@ function plainValue(value: Value | Uint8Array): Value {
   return String(rounded).length < String(value).length - 2 ? rounded : value;
 }
 
-function firstRows(rows: Iterable<Value[]>, most: number, mostBytes: number) {
-  const kept: Value[][] = [];
+function firstRows(rows: Iterable<QueryValue[]>, most: number, mostBytes: number) {
+  const kept: QueryValue[][] = [];
   let bytes = 0;
   for (const row of rows) {
     bytes += Buffer.byteLength(rowText(row)) + 2;
@@ -104,7 +111,7 @@ function firstRows(rows: Iterable<Value[]>, most: number, mostBytes: number) {
   return { kept, isWhole: true };
 }
 
-function listTables({ known: { paths, labels } }: Query, opened: OpenTable[]): string {
+function listTables({ known: { paths, labels } }: QueryJob, opened: OpenTable[]): string {
   const files = paths.map((path) => {
     const sheets = opened.flatMap(({ origin, sheet }) => (origin === path && sheet ? tableName(path, sheet) : []));
     return `${[tableName(path), ...sheets].join(", ")} (${path})`;

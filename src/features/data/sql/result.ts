@@ -6,7 +6,7 @@ import { type Cell, tableInText } from "../tables/index.js";
 import { columnNames } from "../tables/names.js";
 
 /** An integer is a bigint and a real is a number, since SQL divides them differently. */
-export type Value = string | number | bigint | null;
+export type QueryValue = string | number | bigint | null;
 
 /** A table from a file, or from a result. A column of a query's result may mix text and numbers. */
 export interface SourceTable {
@@ -27,17 +27,21 @@ interface QueryResult {
   rows: Cell[][];
 }
 
-export const rowText = (row: Value[]) =>
+export const rowText = (row: QueryValue[]) =>
   `[${row.map((value) => (typeof value === "bigint" ? value : JSON.stringify(value))).join(",")}]`;
 
-function typeOf(values: Value[]): string {
+function typeOf(values: QueryValue[]): string {
   const kinds = new Set(values.filter((value) => value !== null).map((value) => typeof value));
   if (kinds.has("string")) return kinds.size > 1 ? "any" : "text";
   return kinds.has("number") ? "real" : "integer";
 }
 
 /** The rows come last, so that all else is still there when a long result is cut for the model. */
-export function resultText(columns: string[], rows: Value[][], about: Omit<QueryResult, "columns" | "types" | "rows">) {
+export function resultText(
+  columns: string[],
+  rows: QueryValue[][],
+  about: Omit<QueryResult, "columns" | "types" | "rows">,
+) {
   const types = columns.map((_, index) => typeOf(rows.map((row) => row[index] ?? null)));
   const head = JSON.stringify({ ...about, columns: columnNames(columns, columns.length), types });
   return `${head.slice(0, -1)},"rows":[\n${rows.map(rowText).join(",\n")}\n]}`;

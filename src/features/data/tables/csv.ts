@@ -12,6 +12,9 @@ const papa = (): typeof import("papaparse") => require("papaparse");
 const SEPARATORS = ["\t", ";", ",", "|"];
 const SAMPLE_CHARS = 2 ** 18;
 
+/** Text that a spreadsheet would run as a formula, or that looks like such text once it is escaped. */
+export const FORMULA = /^'*\s*[=+\-@＝＋－＠]/;
+
 /** Text that was pasted from a chat may still be in its code fence. */
 export const unfenced = (text: string) => text.replace(/^\uFEFF?```\w*(?=[\r\n])|^\uFEFF|\n```\s*$/g, "");
 
@@ -32,11 +35,16 @@ export function readCsv(source: string, usualSeparator = ","): Table | undefined
         const line = text.slice(0, error.index).split("\n").length;
         throw new UserError(`It has a stray quote in the value that starts on line ${line}. Mend or drop that line.`);
       }
-      // Exporters write ="007" to make Excel keep the zeros.
-      builder.add(data.map((cell) => (cell[0] === "=" ? cell.replace(/^="(.*)"$/, "$1") : cell.trim())));
+      builder.add(data.map(unescaped));
     },
   });
   return builder.finish();
+}
+
+/** Exporters write ="007" to make Excel keep the zeros, and '=x to keep it from running a formula. */
+function unescaped(cell: string): string {
+  if (cell[0] === "=") return cell.replace(/^="(.*)"$/, "$1");
+  return cell[0] === "'" && FORMULA.test(cell) ? cell.slice(1) : cell.trim();
 }
 
 /** A spreadsheet that separates with semicolons saves a single column with none, and leaves its commas unquoted. */

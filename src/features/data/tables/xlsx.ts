@@ -1,5 +1,5 @@
 import { messageOf, UserError } from "../../../util/errors.js";
-import { type ArchiveEntry, isZip, type UnpackLimits, unzip } from "../archives.js";
+import { type ArchiveEntry, isZip, type UnpackLimits, unzip, zip } from "../archives.js";
 import { SheetBuilder } from "./build.js";
 import { dateText } from "./dates.js";
 import { isCode } from "./numbers.js";
@@ -41,13 +41,10 @@ export async function readWorkbook(bytes: Uint8Array, limits: UnpackLimits): Pro
 
 /** The library unzips without limits, so it gets a new zip of the parts that were unpacked within them. */
 async function readSheets(parts: ArchiveEntry[]) {
-  const { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } = await import("@zip.js/zip.js");
   const { default: readXlsx } = await import("read-excel-file/universal");
   try {
-    const zip = new ZipWriter(new Uint8ArrayWriter(), { level: 0, useWebWorkers: false });
-    for (const { name, bytes } of parts) await zip.add(name, new Uint8ArrayReader(bytes));
     const parseNumber = (digits: string) => (isCode(digits) ? digits : Number(digits));
-    return await readXlsx(await zip.close(), { parseNumber });
+    return await readXlsx(await zip(parts, 0), { parseNumber });
   } catch (error) {
     throw new UserError(`It cannot be read as a workbook (${messageOf(error)}). Save it again as XLSX or CSV.`);
   }
