@@ -3,7 +3,7 @@ import type { Outcome } from "../domain/events.js";
 import { isRead, type Tool } from "../domain/tool.js";
 import { holdsMask, MASK } from "../secrets/mask.js";
 import { messageOf } from "../util/errors.js";
-import { toJson } from "../util/json.js";
+import { approvalNeeded, askApproval, asShown, meetsRules, refusalIn } from "./approval.js";
 import { contextFor } from "./context.js";
 import { type LoopDeps, logHeardStops, type Setup, whileActive } from "./deps.js";
 import type { Call } from "./run.js";
@@ -12,8 +12,8 @@ import { SourceTracker } from "./sources.js";
 import type { ThreadState } from "./state.js";
 import { TimeLimit } from "./time-limit.js";
 
-/** Arguments longer than this go to approvers as a file. */
-const INLINE_ARGUMENTS = 1200;
+const RULES_CHANGED =
+  "Not run: this channel's approval rules have become stricter since it was asked for. Call it again to ask anew.";
 const HOLDS_A_MASK =
   `Not run: its input holds ${MASK}, which stands for a secret that you were not shown. Writing it would replace the ` +
   "real value. Change only the parts around it, or leave it out, or ask a person to make this change.";
@@ -58,8 +58,9 @@ async function executeCall(
   if (!call.approval && !call.started) {
     const gate = await approvalNeeded(deps, setup, call, tool, parsed.input, timeLimit());
     if (gate?.refusal) return refuse(gate.refusal);
-    if (gate) return askApproval(deps, call, parsed.input, gate.reason);
+    if (gate) return steeredAway(log.state) ?? askApproval(deps, setup, call, parsed.input, gate.reason);
   }
+  if (!call.started && !meetsRules(setup, call)) return { status: "skipped", text: RULES_CHANGED };
   if (!call.started) {
     const isOurs = await log.append(`start:${call.index}`, {
       type: "call_started",
@@ -91,84 +92,27 @@ async function executeCall(
 }
 
 function reasonNotToRun(state: ThreadState, { run, approval }: Call, isRepeatable: boolean): Outcome | undefined {
-  if (approval?.decision === "denied") {
-    return { status: "denied", text: `Denied by ${approval.by?.name}. It did not run. Do not try it again unasked.` };
-  }
-  if (approval?.decision === "expired")
-    return { status: "denied", text: "Nobody approved it in time, so it did not run." };
+  const refusal = approval && refusalIn(approval);
+  if (refusal) return refusal;
   if (run.status !== "active") {
     return {
       status: "skipped",
       text: `Not run: ${run.stoppedBy ? `${run.stoppedBy.name} stopped the run` : "the run ended"}.`,
     };
   }
-  const [steer] = state.transcript.unseenAsks;
-  if (!steer || isRepeatable || approval) return undefined;
-  return {
-    status: "skipped",
-    text: `Not run: ${steer.author.name} wrote before it started. Read that, and call it again if it is still right.`,
-  };
+  return isRepeatable ? undefined : steeredAway(state);
+}
+
+function steeredAway({ transcript }: ThreadState): Outcome | undefined {
+  const [steer] = transcript.unseenAsks;
+  const advice = "Read that, and call it again if it is still right.";
+  return steer && { status: "skipped", text: `Not run: ${steer.author.name} wrote before it started. ${advice}` };
 }
 
 function missingTool({ offered, switchedOff }: Setup, name: string): string {
   if (switchedOff.has(name)) return `${name} is switched off in this channel. Do without it, or say that you need it.`;
   return `There is no tool named ${name} now. Use one of: ${offered.map((spec) => spec.name).join(", ")}.`;
 }
-
-async function approvalNeeded(
-  deps: LoopDeps,
-  setup: Setup,
-  call: Call,
-  tool: Tool,
-  input: unknown,
-  limit: TimeLimit,
-): Promise<{ reason?: string; refusal?: string } | undefined> {
-  if (!isRead(tool, call) && !call.traits.unnumbered) {
-    const doubted = deps.log.state.calls.find(
-      ({ name, outcome }) => name === call.name && outcome?.status === "unknown",
-    );
-    if (doubted) return { reason: `${doubted.label} may already have done this.` };
-    if (call.run.isLate) return { reason: "This was asked while I was offline, and things may have changed." };
-  }
-  if (setup.alwaysAllowed.includes(call.name)) return undefined;
-  try {
-    const isNeeded = await limit.run((signal) =>
-      tool.needsApproval(input, contextFor(deps, setup, call, signal, limit)),
-    );
-    return isNeeded ? {} : undefined;
-  } catch (error) {
-    if (limit.signal.aborted)
-      return { refusal: `Not run, because its approval check did not end: ${messageOf(error)}.` };
-    return { reason: deps.mask(`Its own approval check failed: ${messageOf(error)}`) };
-  }
-}
-
-async function askApproval(deps: LoopDeps, call: Call, parsed: unknown, reason?: string): Promise<Outcome | undefined> {
-  const { log, limits } = deps;
-  const nobody = await deps.whyNoApprover(call.run);
-  if (nobody) return { status: "denied", text: `It needs approval and did not run. ${nobody}` };
-  const shown = asShown(parsed);
-  const json = deps.mask(JSON.stringify(shown, null, 2));
-  const file =
-    json.length > INLINE_ARGUMENTS
-      ? { name: `${call.label}-arguments.json`, blob: `call-${call.index}-arguments` }
-      : undefined;
-  if (file) await log.store.putBlob(file.blob, Buffer.from(json));
-  const expiresAt = log.now() + limits.approvalMs;
-  const input = isDeepStrictEqual(shown, call.input) ? undefined : shown;
-  await log.append(`approval:${call.index}`, {
-    type: "approval_asked",
-    call: call.index,
-    expiresAt,
-    reason,
-    file,
-    input,
-  });
-  return undefined;
-}
-
-/** Parsed input as plain JSON, which is how an approval request shows and stores it. */
-const asShown = (input: unknown): unknown => JSON.parse(toJson(input) ?? "null");
 
 /** A refusal is worded for the model. */
 async function inputFor(

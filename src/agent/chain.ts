@@ -38,6 +38,14 @@ export class Chain {
   /** What has been recorded here, to tell it from another thread's steps when it comes back in a file. */
   readonly #recorded = new Set<string>();
 
+  /** The labels of the steps, in the order in which their current versions were recorded. */
+  readonly #order = new Set<string>();
+
+  /** The step that was recorded last. */
+  get latest(): string | undefined {
+    return [...this.#order].at(-1);
+  }
+
   /** In order of their numbers. */
   get steps(): Step[] {
     return [...this.#steps].sort(([one], [other]) => one - other).map(([, step]) => step);
@@ -54,9 +62,17 @@ export class Chain {
 
   /** The disputed ones among a call and those that it was derived from. */
   disputedBehind(call: string): string[] {
-    const behind = new Set([call]);
-    for (const label of behind) for (const source of this.#sources.get(label) ?? []) behind.add(source);
-    return [...behind].filter((label) => this.callObjections.has(label));
+    return this.beneath([call]).filter((label) => this.callObjections.has(label));
+  }
+
+  /** These calls and steps, and all that they rest on, directly or through others. */
+  beneath(labels: string[]): string[] {
+    const found = new Set(labels);
+    for (const label of found) {
+      const step = this.step(label);
+      for (const support of step ? supportsOf(step.current) : (this.#sources.get(label) ?? [])) found.add(support);
+    }
+    return [...found];
   }
 
   /** Why a finding cannot be recorded, in words that say how to fix it. */
@@ -104,12 +120,14 @@ export class Chain {
   apply(change: ChainChange): string[] {
     if (change.type === "step") return this.#record(change.finding);
     this.#steps.clear();
+    this.#order.clear();
     if (change.type === "chain_cleared") return [];
     for (const step of structuredClone(change.steps)) {
       const { current } = step;
       // Another thread's [T1] is not this one's.
       if (!this.#recorded.has(gistOf(current))) supports.set(current, readSupports(current).filter(isStepLabel));
       this.#steps.set(current.step_number, step);
+      this.#order.add(stepLabel(current.step_number));
     }
     for (const label of this.callObjections.keys()) this.#markStale(label);
     return [];
@@ -124,10 +142,31 @@ export class Chain {
     return this.#markStale(label);
   }
 
+  /** Takes an objection away. Once none is left, what was stale only because of it stands again. */
+  overrule(label: string, { by, at }: Pick<Objection, "by" | "at">): void {
+    const isOther = (objection: Objection) => objection.by !== by || objection.at !== at;
+    const step = this.step(label);
+    const onCall = this.callObjections.get(label)?.filter(isOther) ?? [];
+    if (step) step.objections = step.objections.filter(isOther);
+    if (onCall.length > 0) this.callObjections.set(label, onCall);
+    else this.callObjections.delete(label);
+    if (onCall.length > 0 || (step && statusOf(step) === "disputed")) return;
+
+    // A step that was recorded before this one was revised stays stale, and so does all that rests on it.
+    const order = [...this.#order];
+    const older = step?.history.length ? order.slice(0, order.indexOf(label)) : [];
+    const outdated = this.dependentsOf(label).filter((dependent) => older.includes(dependent));
+    const staysStale = new Set(outdated.flatMap((dependent) => [dependent, ...this.dependentsOf(dependent)]));
+    for (const [number, other] of this.#steps)
+      if (!staysStale.has(stepLabel(number))) other.staleFrom = other.staleFrom.filter((doubt) => doubt !== label);
+  }
+
   #record(finding: Finding): string[] {
     const label = stepLabel(finding.step_number);
     const earlier = this.step(label);
     this.#recorded.add(gistOf(finding));
+    this.#order.delete(label);
+    this.#order.add(label);
     const doubts = supportsOf(finding).flatMap((support) => this.#doubtsAbout(support));
     this.#steps.set(finding.step_number, {
       current: finding,

@@ -12,6 +12,7 @@ import { oneLine } from "../util/text.js";
 import type { LoopDeps, Setup } from "./deps.js";
 import type { ThreadLog } from "./log.js";
 import type { Call } from "./run.js";
+import { askersOf } from "./run.js";
 import type { TimeLimit } from "./time-limit.js";
 
 export function contextFor(
@@ -27,6 +28,7 @@ export function contextFor(
     ...setup.context,
     signal,
     user: { id: call.run.asker.id, name: call.run.asker.name },
+    askers: askersOf(call.run),
     callId: `${log.id}/${call.index}`,
     progress: (text) => progress.setCall(call.index, oneLine(mask(String(text)), 200)),
     searchWeb: (query) => searchWeb(deps, setup, call, query, signal, timer),

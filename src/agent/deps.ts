@@ -1,7 +1,8 @@
 // Everything that the loop needs from outside, already scoped to one thread and its channel.
 
-import type { BriefedEvent, GatheredEvent, StoppedEvent } from "../domain/events.js";
+import type { BriefedEvent, GatheredEvent, Quorum, StoppedEvent } from "../domain/events.js";
 import type { Cost, Effort, Model, Usage } from "../domain/model.js";
+import type { ApprovalRule, Grant } from "../domain/settings.js";
 import type { Tool, ToolContext, ToolOutput, ToolSpec, ToolTraits } from "../domain/tool.js";
 import type { LargeMasks } from "../secrets/large.js";
 import { unlessAborted } from "../util/abort.js";
@@ -37,7 +38,8 @@ export interface Setup {
   guides: Record<string, string>;
   /** Tools that are offered only to a model that cannot think between calls by itself. */
   thinkingAids: readonly string[];
-  alwaysAllowed: readonly string[];
+  /** `notified` holds the ids of the people and groups that a request pings. */
+  approvals: { allowed: readonly Grant[]; rules: readonly ApprovalRule[]; notified: readonly string[] };
   context: Pick<ToolContext, "channel" | "store" | "files" | "network">;
 }
 
@@ -85,7 +87,7 @@ export interface LoopDeps {
   /** The models that decline requests which offer the reasoning tools. Without this, such a refusal stands. */
   reasoningRefusals?: { has(model: string): Promise<boolean>; add(model: string): Promise<void> };
   /** Why nobody here could approve a call, if nobody could. */
-  whyNoApprover(run: Run): Promise<string | undefined>;
+  whyNoApprover(run: Run, quorum: Quorum): Promise<string | undefined>;
 }
 
 /** A stop for the current run that this process has heard, but that is not in the log yet. */

@@ -3,8 +3,10 @@ import type {
   Arguments,
   Context,
   Decision,
+  DisputedEvent,
   HaltedEvent,
   Outcome,
+  Quorum,
   Replay,
   StoredFile,
   Verbosity,
@@ -78,8 +80,17 @@ export interface Approval {
   file?: StoredFile;
   /** The input that approvers are shown, with its defaults. Nothing else may run. */
   input: unknown;
-  decision?: Decision;
+  quorum: Quorum;
+  pings?: string[];
+  /** The steps and calls that it rests on, each step as it stood when the request was made. */
+  restsOn: { label: string; finding?: Finding }[];
+  /** Those who have approved so far. */
+  signers: Person[];
+  decision?: Decision | "withdrawn";
+  /** Whose decision, message or dispute closed it. */
   by?: Person;
+  /** For a denial, its reason. For a withdrawal, what `by` did, such as "disputed T1". */
+  why?: string;
 }
 
 export interface Call {
@@ -109,7 +120,14 @@ export interface PendingQuestion {
   by?: Person;
 }
 
-export interface Dispute {
+export interface Dispute extends Pick<DisputedEvent, "thread" | "reaches"> {
+  /** The same in every fork that holds it. */
+  id: string;
+  /** The keys of what it objects to, as in a `Basis`. For a step, that is each version up to the disputed one. */
+  covers: string[];
+  /** It was made in the thread that this one was forked from. */
+  isCarried?: boolean;
+  overruled?: { by: Person; reason: string; at: number };
   target: string;
   by: Person;
   reason: string;
@@ -119,6 +137,8 @@ export interface Dispute {
   /** Those steps, and the target if it is one, as they stood then. */
   findings: Map<string, Finding>;
   callsBefore: number;
+  /** The calls whose requests for approval it withdrew. */
+  withdrew: string[];
   /** The run that was to deal with it was stopped, so the next answer may be about something else. */
   wasStopped?: boolean;
 }
@@ -129,6 +149,17 @@ export interface Rework {
   steps: { label: string; before: Finding; after?: Finding; flaw?: string }[];
   newCalls: string[];
 }
+
+/** Everyone who asked or steered, each once. */
+export const askersOf = ({ asks }: Run): Person[] => [
+  ...new Map(asks.map(({ author: { id, name } }) => [id, { id, name }])).values(),
+];
+
+/** Whether this person's approval would count toward a request. */
+export const countsToward = ({ others }: Quorum, run: Run, { id }: Pick<Person, "id">) =>
+  !others || !run.asks.some(({ author }) => author.id === id);
+
+export const isApproved = ({ decision }: Approval) => decision === "approved" || decision === "always";
 
 export const awaitsApproval = ({ approval, outcome, run }: Call) =>
   approval !== undefined && !approval.decision && !outcome && run.status === "active";

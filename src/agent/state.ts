@@ -18,6 +18,8 @@ export class ThreadState {
   readonly labelled = new Map<string, Call>();
   /** The calls of the latest turn. No other can be unfinished. */
   turnCalls: Call[] = [];
+  /** What the model wrote beside those calls. */
+  turnText = "";
   readonly questions: PendingQuestion[] = [];
   /** Replies logged, kept or not. */
   replies = 0;
@@ -53,6 +55,12 @@ export class ThreadState {
 
   get openCalls(): Call[] {
     return this.turnCalls.filter((call) => !call.outcome);
+  }
+
+  /** The call at this index, unless it has finished. */
+  openCall(index: number): Call | undefined {
+    const call = this.calls[index];
+    return call?.outcome ? undefined : call;
   }
 
   addCall(run: Run, fields: Pick<Call, "id" | "name" | "input" | "isSaved" | "traits">): Call {

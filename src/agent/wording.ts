@@ -2,9 +2,11 @@
 // change for events that are already stored, and that includes the list of tags. New wording needs a new event or field.
 
 import type { LastResult, NamedCall, Outcome, Replay } from "../domain/events.js";
+import type { CarriedObjection } from "../domain/findings.js";
 import type { Person } from "../domain/identity.js";
 import type { MediaBlock, TextBlock, ToolResultBlock } from "../domain/model.js";
 import { clip, formatDuration, formatNumber, oneLine } from "../util/text.js";
+import { dayOf } from "../util/time.js";
 import type { Dispute } from "./run.js";
 
 type Tag = "team_message" | "side_talk" | "attached_file" | "tool_output" | "channel_note" | "bot_notice";
@@ -21,8 +23,8 @@ export function frame(tag: Tag, text: string, attributes: Record<string, string>
 }
 
 /** The attributes that say who wrote something. The id tells apart two people who have one name. */
-export const from = ({ name, id }: Person, omitsId = false): Record<string, string> =>
-  omitsId ? { from: name } : { from: name, id };
+export const from = ({ name, id }: Person, isFormat1 = false): Record<string, string> =>
+  isFormat1 ? { from: name } : { from: name, id };
 
 export const notice = (text: string) => textBlock(frame("bot_notice", text));
 
@@ -78,6 +80,17 @@ export function disputeTask({ by, target, stale, findings }: Dispute): string {
       "resting on what is in doubt. Then answer again, and begin with what changed, or with why you still disagree.",
   ].join("\n");
 }
+
+export const carriedDispute = ({ by, target, stale }: Dispute) =>
+  `${by.name} has disputed ${target} in the thread that this one was forked from, for the reason above.` +
+  `${stale.length > 0 ? ` That makes these steps stale: ${stale.join(", ")}.` : ""} Do not rest on it without checking again.`;
+
+export const overruled = (by: string, objectors: string, target: string) =>
+  `${by} has overruled the dispute of ${target} by ${objectors}, for the reason above. That objection no longer stands.`;
+
+/** For an objection that a note or a workflow carries. `what` is such as "note 3". */
+export const carriedObjection = ({ by, reason, at }: CarriedObjection, what: string) =>
+  frame("side_talk", reason, { from: by, date: dayOf(at), disputes: `the evidence that ${what} was made from` });
 
 export const unfinishedIn = (origin: string) =>
   `The ${origin} was made before this call finished. It was not run in this thread.`;

@@ -4,6 +4,7 @@ import type { Run } from "../agent/run.js";
 import type { Sender } from "../chat/adapter.js";
 import type { Config } from "../config/index.js";
 import { type Channel, isListed } from "../domain/identity.js";
+import type { Settings } from "../domain/settings.js";
 import { ASKER } from "../domain/settings.js";
 import type { ChannelData } from "../store/channel.js";
 import { UserError } from "../util/errors.js";
@@ -39,6 +40,10 @@ export async function isApprover(services: Services, channel: ChannelData, perso
     person.roles ?? (await adapterFor(services, channel.channel).groupsOf?.(channel.channel, person)) ?? [];
   return groups.some((id) => approvers.includes(id));
 }
+
+/** The ids of the people and groups that the configuration names. The platform's own admins are not looked up. */
+export const namedApprovers = ({ admins }: Config, { approvers }: Settings) =>
+  [...new Set([...admins, ...approvers.map(({ id }) => id)])].filter((id) => id !== ASKER);
 
 export async function requireApprover(
   { services, channel, author }: CommandRequest,

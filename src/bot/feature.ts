@@ -2,12 +2,13 @@
 
 import type { Setup } from "../agent/deps.js";
 import type { ThreadLog } from "../agent/log.js";
-import type { Call } from "../agent/run.js";
+import type { Call, Dispute } from "../agent/run.js";
 import type { ThreadState } from "../agent/state.js";
 import type { Click, CommandInfo, Form, IncomingMessage, Response, Sender } from "../chat/adapter.js";
 import type { Views } from "../chat/view/context.js";
 import type { Config } from "../config/index.js";
 import type { BriefedEvent } from "../domain/events.js";
+import type { Basis } from "../domain/findings.js";
 import type { AttachmentRef, Person, Place, Quote } from "../domain/identity.js";
 import type { Settings } from "../domain/settings.js";
 import type { ToolContext, ToolOutput } from "../domain/tool.js";
@@ -27,6 +28,9 @@ export interface Feature {
   /** What the model is told at the start of each run. */
   briefing?(channel: ChannelData, state: ThreadState): Promise<Pick<BriefedEvent, "text" | "notes">>;
   views?: Partial<Views>;
+  projections?: Projection[];
+  /** What the feature has made from this thread's calls and steps, so that a dispute can reach it. */
+  madeFrom?(scope: ThreadScope): Promise<Derived[]>;
   /** The signal aborts when the bot stops. */
   timers?(services: Services, signal: AbortSignal): Timer[];
   /** Erases what the feature stores for a channel, on `purge channel`. */
@@ -102,6 +106,31 @@ export interface CallScope {
   log: ThreadLog;
   setup: Setup;
   call: Call;
+}
+
+export interface ThreadScope {
+  services: Services;
+  channel: ChannelData;
+  log: ThreadLog;
+  features: readonly Feature[];
+}
+
+/** Keeps something outside a thread's log up to date with it. The thread stays due until this has been done. */
+export interface Projection {
+  /** `update` runs when this changes, and never while it is undefined. It is asked after each event, so keep it cheap. */
+  version(state: ThreadState): string | undefined;
+  /** Must be safe to repeat. */
+  update(scope: ThreadScope): Promise<void>;
+}
+
+/** A note, a workflow or a fork. */
+export interface Derived {
+  /** Such as "Note 3: the pool is the usual cause". */
+  name: string;
+  link?: string;
+  basis: Basis;
+  /** Is given every dispute of its basis, overruled or not. Must be safe to repeat. */
+  carry(disputes: Dispute[]): Promise<void>;
 }
 
 export interface Timer {

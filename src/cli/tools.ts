@@ -140,6 +140,7 @@ function outsideAnyThread(
 ): Omit<ToolContext, "signal" | "searchWeb" | keyof Setup["context"]> {
   return {
     user: { id: "terminal", name: "terminal" },
+    askers: [{ id: "terminal", name: "terminal" }],
     callId: `terminal/${Date.now()}`,
     progress: (text) => console.error(mask(text)),
     ask: async () => ({ action: "decline" }),

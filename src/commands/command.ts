@@ -6,6 +6,7 @@ import { openLog } from "../bot/threads.js";
 import type { Response } from "../chat/adapter.js";
 import type { Person } from "../domain/identity.js";
 import { UserError } from "../util/errors.js";
+import { splitWord, unquote } from "./parse.js";
 
 export const say = (text: string): Response => ({ parts: [{ type: "text", text }] });
 
@@ -48,3 +49,9 @@ export const setTo =
   <Value>(value: Value) =>
   () =>
     value;
+
+/** The two halves of "T3: that was staging". */
+export function labelAndReason(text: string): { label?: string; reason: string } {
+  const [word, rest] = splitWord(text);
+  return { label: labelIn(word), reason: unquote(rest.replace(/^[-–—:]\s+/, "")) };
+}

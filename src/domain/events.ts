@@ -81,8 +81,8 @@ export interface Context {
 export interface MessageEvent extends Context {
   type: "message";
   author: Person;
-  /** Set by the migration: format 1 gave the model the author's name without their id. */
-  omitsId?: boolean;
+  /** Set by the migration. In format 1 the model was not given the author's id, and open requests were not withdrawn. */
+  isFormat1?: boolean;
   text: string;
   place: Place;
   verbosity: Verbosity;
@@ -103,12 +103,49 @@ export interface EditedEvent {
   editedAt: number;
 }
 
-export interface DisputedEvent extends Pick<MessageEvent, "omitsId" | "place" | "verbosity"> {
+export interface DisputedEvent extends Pick<MessageEvent, "isFormat1" | "place" | "verbosity"> {
   type: "disputed";
   target: string;
   by: Person;
   reason: string;
   context?: Context;
+  /** The thread in which it was made, by its id within the channel. */
+  thread?: string;
+  /** The notes, workflows and forks that were made from what it disputes. */
+  reaches?: { name: string; link?: string }[];
+  /** Set in a fork, when it was made in the thread that was forked: when, and against which versions of a step. */
+  carried?: { at: number; covers: string[] };
+}
+
+export interface OverruledEvent {
+  type: "overruled";
+  /** The ids of the disputes that it lifts. */
+  disputes: string[];
+  by: Person;
+  reason: string;
+  place: Place;
+}
+
+/** Who must approve a call. */
+export interface Quorum {
+  /** How many different people. */
+  needed: number;
+  /** Nobody who asked or steered in the run counts. */
+  others?: boolean;
+}
+
+export interface ApprovalAskedEvent {
+  type: "approval_asked";
+  call: number;
+  expiresAt: number;
+  reason?: string;
+  file?: StoredFile;
+  /** What will run, where defaults or the tool's schema make that differ from what the model wrote. */
+  input?: unknown;
+  /** Without this, as in format 1, any one approver decides. */
+  quorum?: Quorum;
+  /** Ids of the people and groups to notify. */
+  pings?: string[];
 }
 
 /** The history, quotes and attachments that go with a question or a dispute. */
@@ -228,9 +265,9 @@ export type ThreadEvent =
   | { type: "searched"; run: number; model: string; usage: Usage; usd?: number; isPriceUnknown?: boolean }
   | { type: "call_started"; call: number; readOnly: boolean }
   | { type: "call_finished"; call: number; outcome: Outcome }
-  /** `input` is what will run, where defaults or the tool's schema make that differ from what the model wrote. */
-  | { type: "approval_asked"; call: number; expiresAt: number; reason?: string; file?: StoredFile; input?: unknown }
-  | { type: "decided"; call: number; decision: Decision; by?: Person }
+  | ApprovalAskedEvent
+  /** One person's decision. The fold counts them. */
+  | { type: "decided"; call: number; decision: Decision; by?: Person; reason?: string }
   | { type: "question_asked"; call: number; question: Question }
   | { type: "question_answered"; question: number; answer: Answer; by?: Person }
   | StoppedEvent
@@ -244,6 +281,7 @@ export type ThreadEvent =
   /** The model declined a request that offered the reasoning tools, so the run goes on without them. */
   | { type: "reasoning_refused" }
   | DisputedEvent
+  | OverruledEvent
   | { type: "board_asked"; place: Place }
   | InheritedEvent
   | NoticeEvent;

@@ -24,6 +24,19 @@ export interface Objection {
   at: number;
 }
 
+/** The calls and steps that a note, a workflow or a fork was made from. */
+export interface Basis {
+  /** The thread's id within its channel. */
+  thread: string;
+  /** Tells that thread from a later one with the same id. */
+  startedAt?: number;
+  /** A call's label, or a step's label with a digest of its claim. */
+  keys: string[];
+}
+
+/** An objection to one of those, as it is kept with what was made. */
+export type CarriedObjection = Objection & { target: string };
+
 /** Plain JSON, so that a chain is exported by writing its steps out. */
 export interface Step {
   current: Finding;

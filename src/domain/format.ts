@@ -10,7 +10,7 @@ export const decodeEntry = (line: string): Entry => migrate(JSON.parse(line));
 export function migrate(entry: Entry): Entry {
   if (entry.v > FORMAT_VERSION)
     throw new UserError(`This thread was stored by a newer thinkthread (format ${entry.v}). Upgrade to open it.`);
-  return entry.v === 1 ? { ...withoutIds(withOldShortening(withTraits(entry))), v: 2 } : entry;
+  return entry.v === 1 ? { ...markedAsFormat1(withOldShortening(withTraits(entry))), v: 2 } : entry;
 }
 
 /** Format 1 stored no traits, because a tool's name decided them. This table must never change. */
@@ -59,5 +59,5 @@ function withOldShortening(entry: Entry): Entry {
     : entry;
 }
 
-const withoutIds = (entry: Entry): Entry =>
-  entry.type === "message" || entry.type === "disputed" ? { ...entry, omitsId: true } : entry;
+const markedAsFormat1 = (entry: Entry): Entry =>
+  entry.type === "message" || entry.type === "disputed" ? { ...entry, isFormat1: true } : entry;

@@ -1,4 +1,4 @@
-import type { Verbosity } from "./events.js";
+import type { Quorum, Verbosity } from "./events.js";
 import type { Person } from "./identity.js";
 import type { Effort } from "./model.js";
 
@@ -15,8 +15,8 @@ export interface Settings {
   tools?: ToolFilter;
   /** People, roles and groups beside the admins. The id "asker" stands for whoever started the run. */
   approvers: Person[];
-  /** Tools that run here without asking. */
-  allowed: string[];
+  allowed: Grant[];
+  approvals: ApprovalRule[];
   /** Dollars a day. */
   budget: number;
   timezone: string;
@@ -28,6 +28,18 @@ export interface ToolFilter {
   deny: string[];
   /** Switched on by name, which also offers a tool that the model would otherwise not be told of. */
   on?: string[];
+}
+
+/** What runs without asking: a whole tool, by its name, or one tool with one input. */
+export type Grant = string | { tool: string; inputDigest: string /** Masked and cut. */; shown: string };
+
+export type ApprovalRule = Quorum & { pattern: string };
+
+/** The strictest reading of the rules that match a tool, if any does. */
+export function quorumFor(rules: readonly ApprovalRule[], tool: string): Quorum | undefined {
+  const matching = rules.filter(({ pattern }) => matchesPattern(tool, pattern));
+  if (matching.length === 0) return undefined;
+  return { needed: Math.max(...matching.map(({ needed }) => needed)), others: matching.some(({ others }) => others) };
 }
 
 export const ASKER = "asker";

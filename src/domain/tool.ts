@@ -91,6 +91,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Who asked. */
   user: Person;
+  /** Everyone who asked or steered in this run so far, starting with `user`. */
+  askers: Person[];
   /** Unique to this call and the same if it is repeated after a crash, so it serves as an idempotency key. */
   callId: string;
   /** `key` is unique across platforms and workspaces; `timezone` is the channel's setting. */

@@ -194,7 +194,7 @@ function setupOf(model: string, { instructions }: Suite, tools: Tool[]): Setup {
     switchedOff: new Map(),
     guides: REASONING_GUIDES,
     thinkingAids: [],
-    alwaysAllowed: [],
+    approvals: { allowed: [], rules: [], notified: [] },
     context: {
       channel: { key: CHANNEL.id, id: CHANNEL.id, platform: CHANNEL.platform, timezone: "UTC" },
       store: { get: unavailable, set: unavailable, delete: unavailable, keys: unavailable },

@@ -34,6 +34,8 @@ export const FEATURES: readonly Feature[] = [
 ];
 
 export const COMMANDS = commandsOf(FEATURES);
+export const PROJECTIONS = FEATURES.flatMap(({ projections = [] }) => projections);
+
 export const VIEWS: Views = Object.assign({}, ...FEATURES.map(({ views }) => views));
 export const GUIDES: Setup["guides"] = Object.assign({}, ...FEATURES.map(({ guides }) => guides));
 

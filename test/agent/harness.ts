@@ -53,7 +53,7 @@ export async function startThread(
       switchedOff: new Map(),
       guides: REASONING_GUIDES,
       thinkingAids: ["think"],
-      alwaysAllowed: [],
+      approvals: { allowed: [], rules: [], notified: [] },
       context: {
         channel: { key: "test:W:C", id: "C", platform: "test", timezone: "UTC" },
         store: { get: unused, set: unused, delete: unused, keys: unused },

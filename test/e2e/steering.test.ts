@@ -10,7 +10,7 @@ const effect = (world: World, line: string, times = 1) =>
   until(line, () => count(world.effects().join("\n"), line) === times);
 
 scenario(
-  "a mention joins the run, skips writes that have not started, and keeps an awaited approval",
+  "a mention joins the run, skips writes that have not started, and withdraws a request for approval",
   async (world) => {
     const { chat, model } = world;
     world.tool("metrics", 'await gate("metrics"); return "p99 4.2 s";');
@@ -34,17 +34,16 @@ scenario(
 
     chat.post(thread, "ben", "@bot be gentle");
     await world.sees(thread, "Using ben's note");
-    expect(model.requests).toHaveLength(2);
     approve("ana");
     await until("the last reply to begin", () => model.requests.length === 3);
-    expect(news(world)).toMatch(/restarted[\s\S]*Not run: ben wrote[\s\S]*be gentle/);
+    expect(news(world)).toMatch(/withdrawn[\s\S]*Not run: ben wrote[\s\S]*be gentle/);
 
     chat.post(thread, "ana", "@bot and search?");
     await world.sees(thread, /The pool is back[\s\S]*Search was never slow/);
     expect(model.requests).toHaveLength(4);
     expect(model.requests.at(-1)?.thinkingKept).toBe(true);
     expect(count(model.requests.at(-1)?.text ?? "", "and search?")).toBe(1);
-    expect([world.runs("metrics"), world.runs("restart"), world.runs("rollback")]).toEqual([2, 1, 0]);
+    expect([world.runs("metrics"), world.runs("restart"), world.runs("rollback")]).toEqual([2, 0, 0]);
   },
 );
 

@@ -74,5 +74,6 @@ export interface FakeChat {
   close(): void;
 }
 
-/** The one message that may ping anyone is the warning about a budget, and only at its start. */
-export const mayPing = (text = "") => /^(<@\w+>\s)+💸 For admins[^<@]*$/.test(text);
+/** A warning about a budget and a request for approval may ping, and only at their start. */
+export const mayPing = (text = "") =>
+  /^(<(@[&]?|!subteam\^)\w+>\s)+(💸 For admins|⏸)/.test(text) && !/<[@!]/.test(text.replace(/^(<[^>]+>\s)+/, ""));

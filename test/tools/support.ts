@@ -43,6 +43,7 @@ export function openChannel({
     files,
     store: data,
     user: { id: "U1", name: "ana" },
+    askers: [{ id: "U1", name: "ana" }],
     callId: "thread/0",
     channel: { key: "terminal/ops", id: "ops", platform: "terminal", timezone: "Europe/Paris" },
     progress() {},

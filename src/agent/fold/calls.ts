@@ -1,13 +1,14 @@
 import type { EntryOf, Outcome } from "../../domain/events.js";
 import type { ReplyBlock } from "../../domain/model.js";
 import type { ToolTraits } from "../../domain/tool.js";
-import { awaitsAnswer, awaitsApproval, type Call, type Run, resultsRead } from "../run.js";
+import { awaitsAnswer, type Call, type Run, resultsRead } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { resultBlock } from "../wording.js";
 import { changeChain } from "./findings.js";
 import { reportSavedCall } from "./replay.js";
 
 export function addCalls(state: ThreadState, run: Run, content: ReplyBlock[], traits: ToolTraits[] = []): Call[] {
+  state.turnText = content.flatMap(({ type, text }) => (type === "text" ? String(text) : [])).join("");
   state.turnCalls = content
     .filter(({ type }) => type === "tool_use")
     .map(({ id, name, input }, position) =>
@@ -36,36 +37,19 @@ export function finishCall(state: ThreadState, call: Call, outcome: Outcome): vo
 }
 
 export function onCallStarted(state: ThreadState, { call: index, readOnly }: EntryOf<"call_started">): void {
-  const call = openCall(state, index);
+  const call = state.openCall(index);
   if (!call) return;
   call.started ??= { readOnly };
   showCall(state, call);
 }
 
 export function onCallFinished(state: ThreadState, { call: index, outcome }: EntryOf<"call_finished">): void {
-  const call = openCall(state, index);
+  const call = state.openCall(index);
   if (call) finishCall(state, call, outcome);
 }
 
-export function onApprovalAsked(
-  state: ThreadState,
-  { call: index, expiresAt, reason, file, input }: EntryOf<"approval_asked">,
-): void {
-  const call = openCall(state, index);
-  if (!call || call.approval || call.started) return;
-  call.approval = { expiresAt, reason, file, input: input === undefined ? call.input : input };
-  state.timeline.show(`approval:${index}`, call.run.place, { kind: "approval", call, approval: call.approval });
-}
-
-export function onDecided(state: ThreadState, { call: index, decision, by, at }: EntryOf<"decided">): void {
-  const call = state.calls[index];
-  if (!call?.approval || !awaitsApproval(call)) return;
-  Object.assign(call.approval, at >= call.approval.expiresAt ? { decision: "expired" } : { decision, by });
-  state.timeline.touch(`approval:${index}`);
-}
-
 export function onQuestionAsked(state: ThreadState, { call: index, question }: EntryOf<"question_asked">): void {
-  const call = openCall(state, index);
+  const call = state.openCall(index);
   if (!call) return;
   closeQuestions(state, call);
   const pending = { id: state.questions.length, call, question };
@@ -79,11 +63,6 @@ export function onQuestionAnswered(state: ThreadState, { question, answer, by }:
   if (!pending || !awaitsAnswer(pending)) return;
   Object.assign(pending, { answer, by });
   state.timeline.touch(`inquiry:${question}`);
-}
-
-function openCall(state: ThreadState, index: number): Call | undefined {
-  const call = state.calls[index];
-  return call?.outcome ? undefined : call;
 }
 
 function showCall(state: ThreadState, call: Call): void {

@@ -1,4 +1,4 @@
-// Reasoning steps, disputes, and what they do to the answers that rest on them.
+// Reasoning steps, and the answers that rest on them.
 
 import type { EntryOf } from "../../domain/events.js";
 import type { ChainChange } from "../../domain/findings.js";
@@ -6,9 +6,6 @@ import { stepLabel } from "../../domain/labels.js";
 import { checkCitations, flawOf } from "../citations.js";
 import type { Call, Dispute, Rework, Run } from "../run.js";
 import type { ThreadState } from "../state.js";
-import { disputeTask, frame, from, notice, textBlock } from "../wording.js";
-import { addAsk } from "./messages.js";
-import { joinOrStartRun } from "./runs.js";
 
 export function changeChain(state: ThreadState, call: Call, change: ChainChange): void {
   const label = change.type === "step" ? stepLabel(change.finding.step_number) : undefined;
@@ -18,32 +15,6 @@ export function changeChain(state: ThreadState, call: Call, change: ChainChange)
   else redraw(state, [...state.timeline.stepCalls.keys()]);
   if (label) state.timeline.stepCalls.set(label, call);
   else state.timeline.stepCalls.clear();
-}
-
-export function onDisputed(
-  state: ThreadState,
-  { target, by, reason, place, verbosity, at, omitsId, context }: EntryOf<"disputed">,
-): void {
-  const { chain } = state;
-  if (!chain.step(target) && !state.labelled.has(target)) return;
-  const stale = chain.dispute(target, { by: by.name, reason, at });
-  const findings = new Map(
-    [target, ...stale]
-      .flatMap((label) => chain.step(label) ?? [])
-      .map(({ current }) => [stepLabel(current.step_number), current]),
-  );
-  const dispute: Dispute = { target, by, reason, at, stale, findings, callsBefore: state.labelled.size };
-  state.disputes.push(dispute);
-  state.humanText.push(reason);
-  redraw(state, [target, ...chain.above(target)]);
-  state.timeline.show(`dispute:${state.clock}`, place, { kind: "dispute", dispute });
-
-  const framed = textBlock(frame("team_message", reason, { ...from(by, omitsId), disputes: target }));
-  const ask = { author: by, place, verbosity, isLate: false, text: framed.text, at };
-  const blocks = [framed, notice(disputeTask(dispute))];
-  addAsk(state, ask, blocks, context);
-  state.openDisputes.set(ask, dispute);
-  joinOrStartRun(state, ask, at);
 }
 
 export function onBoardAsked(state: ThreadState, { place }: EntryOf<"board_asked">): void {
@@ -80,14 +51,15 @@ function reworkAfter(state: ThreadState, dispute: Dispute): Rework {
   return { dispute, steps, newCalls: [...state.labelled.keys()].slice(dispute.callsBefore) };
 }
 
+export function touchLabels({ timeline, labelled }: ThreadState, labels: string[]): void {
+  timeline.touch(timeline.boardId);
+  for (const call of labels.flatMap((label) => labelled.get(label) ?? timeline.stepCalls.get(label) ?? []))
+    timeline.touch(`${call.approval ? "approval" : "call"}:${call.index}`);
+}
+
 /** Redraws whatever shows these labels. An answer that cited one stays marked, even if the step is revised later. */
-function redraw(state: ThreadState, labels: string[], revised?: string): void {
-  state.timeline.touch(state.timeline.boardId);
-  for (const call of labels.flatMap(
-    (label) => state.labelled.get(label) ?? state.timeline.stepCalls.get(label) ?? [],
-  )) {
-    state.timeline.touch(`${call.approval ? "approval" : "call"}:${call.index}`);
-  }
+export function redraw(state: ThreadState, labels: string[], revised?: string): void {
+  touchLabels(state, labels);
   if (labels.length === 0) return;
   for (const item of state.timeline.items) {
     if (item.kind !== "answer") continue;

@@ -2,15 +2,10 @@
 
 import type { Entry } from "../../domain/events.js";
 import type { ThreadState } from "../state.js";
-import {
-  onApprovalAsked,
-  onCallFinished,
-  onCallStarted,
-  onDecided,
-  onQuestionAnswered,
-  onQuestionAsked,
-} from "./calls.js";
-import { onBoardAsked, onDisputed } from "./findings.js";
+import { onApprovalAsked, onDecided } from "./approvals.js";
+import { onCallFinished, onCallStarted, onQuestionAnswered, onQuestionAsked } from "./calls.js";
+import { onDisputed, onOverruled } from "./disputes.js";
+import { onBoardAsked } from "./findings.js";
 import { onInherited } from "./inheritance.js";
 import { onBriefed, onEdited, onGathered, onMessage, onNotice } from "./messages.js";
 import { onExtraCost, onHealed, onMediaRemoved, onReasoningRefused, onReplied } from "./replies.js";
@@ -60,6 +55,8 @@ export function fold(state: ThreadState, entry: Entry): void {
       return onResumed(state, entry);
     case "disputed":
       return onDisputed(state, entry);
+    case "overruled":
+      return onOverruled(state, entry);
     case "board_asked":
       return onBoardAsked(state, entry);
     case "inherited":

@@ -4,13 +4,14 @@ import { formatDuration } from "../../util/text.js";
 import type { Ask } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { CARRY_ON, EMPTY_MENTION, editedQuestion, frame, from, notice, sentLate, textBlock } from "../wording.js";
+import { WROTE_AGAIN, withdrawRequests } from "./approvals.js";
 import { startReplay } from "./replay.js";
 import { joinOrStartRun, tellModel } from "./runs.js";
 import { applyEarlierStops } from "./stops.js";
 
 export function onMessage(state: ThreadState, message: EntryOf<"message">): void {
   const { id, author, place, verbosity, lateSince, sentAt, at } = message;
-  const framed = textBlock(frame("team_message", message.text || EMPTY_MENTION, from(author, message.omitsId)));
+  const framed = textBlock(frame("team_message", message.text || EMPTY_MENTION, from(author, message.isFormat1)));
   const ask = {
     author,
     place,
@@ -32,6 +33,7 @@ export function onMessage(state: ThreadState, message: EntryOf<"message">): void
   state.humanText.push(message.text);
 
   const run = state.activeRun;
+  if (!message.isFormat1) withdrawRequests(state, author, WROTE_AGAIN);
   if (run) state.timeline.show(`receipt:${state.clock}`, run.place, { kind: "receipt", run, author });
   joinOrStartRun(state, ask, at);
   if (!run) applyEarlierStops(state, at);
@@ -57,6 +59,7 @@ export function onEdited(state: ThreadState, { message: id, text, editedAt, at }
   state.humanText.push(text);
 
   const { author, place, verbosity } = message;
+  withdrawRequests(state, author, "edited their question");
   const { run } = state;
   const canGoOn = run?.status === "active" || (run?.status === "halted" && run.halt?.canResume);
   const isOrder = canGoOn && run.asks.some((ask) => ask.message?.id === id);

@@ -1,4 +1,5 @@
 // Discord's messages as plain text and files, with what their author did not write set apart as quotes.
+
 import {
   type APIAttachment,
   type APIEmbed,
@@ -18,7 +19,7 @@ import { type NameOf, personOf, readMarkup } from "./markup.js";
 
 /** What a message has in common with a forwarded copy of one. */
 type Body = APIMessageSnapshot["message"] & Pick<APIMessage, "poll">;
-type Content = Pick<Quote, "text" | "attachments">;
+type PlainContent = Pick<Quote, "text" | "attachments">;
 
 const CHAT_MESSAGE_TYPES = [
   MessageType.Default,
@@ -67,9 +68,12 @@ function readMessage(message: APIMessage, nameOf: NameOf) {
 }
 
 /** Only a bot can write an embed. On a person's message, each is the preview of a link. */
-function readBody(body: Body, canEmbed: boolean, nameOf: NameOf): { own: Content; quotes: Quote[] } {
+function readBody(body: Body, canEmbed: boolean, nameOf: NameOf): { own: PlainContent; quotes: Quote[] } {
   const { content, embeds = [], attachments = [], sticker_items: stickers = [], mentions = [] } = body;
-  const read = ({ text, attachments }: Content) => ({ text: readMarkup(text, mentions, nameOf).text, attachments });
+  const read = ({ text, attachments }: PlainContent) => ({
+    text: readMarkup(text, mentions, nameOf).text,
+    attachments,
+  });
   const isWritten = ({ type = EmbedType.Rich }: APIEmbed) => canEmbed && type === EmbedType.Rich;
   const own = join([
     contentOf([content, ...pollLines(body.poll)], attachments.map(attachmentOf)),
@@ -86,18 +90,18 @@ function readBody(body: Body, canEmbed: boolean, nameOf: NameOf): { own: Content
 }
 
 /** Quotes do not nest, so those of a quoted message become part of its text. */
-function flatten({ own, quotes }: { own: Content; quotes: Quote[] }): Content {
+function flatten({ own, quotes }: { own: PlainContent; quotes: Quote[] }): PlainContent {
   const labelled = (quote: Quote) =>
     contentOf([quote.kind === "forward" ? "Forwarded:" : undefined, quote.text], quote.attachments);
   return join([own, ...quotes.map(labelled)]);
 }
 
-function contentOf(lines: (string | null | undefined)[], attachments: AttachmentRef[] = []): Content {
+function contentOf(lines: (string | null | undefined)[], attachments: AttachmentRef[] = []): PlainContent {
   return { text: lines.filter(Boolean).join("\n"), attachments };
 }
 
 /** An embed or a component may show a file that is also attached. */
-function join(pieces: Content[]): Content {
+function join(pieces: PlainContent[]): PlainContent {
   const pathOf = ({ url }: AttachmentRef) => url.replace(/^\w+:\/\/[^/]+|\?.*/g, "");
   const files = pieces.flatMap(({ attachments }) => attachments);
   return contentOf(
@@ -123,7 +127,7 @@ interface Shown extends Partial<Record<"content" | "label" | "url" | "descriptio
   size?: number;
 }
 
-function readComponents(node: unknown): Content[] {
+function readComponents(node: unknown): PlainContent[] {
   if (!node || typeof node !== "object") return [];
   const { media, file, ...rest } = node as Shown;
   const { content, label, url, placeholder, description, name, size } = rest;

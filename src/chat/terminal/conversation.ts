@@ -108,7 +108,7 @@ export class Conversation {
 
   async #run(command: string, name: string, args: string): Promise<void> {
     const active = this.#buttons.newest(name);
-    if (active) {
+    if (active && !(args && DECISIONS.includes(name))) {
       if (args)
         throw new UserError(`/${name} takes nothing after it, and applies to the latest message that offers it.`);
       if (active.ref === RESPONSE) this.dropButtons(RESPONSE);
@@ -156,6 +156,9 @@ export class Conversation {
 /** These buttons do what the commands of the same name do. */
 const HAS_OWN_COMMAND = /^(?:stop|dispute)(?:-|$)/;
 
+/** Alone, these press the latest request's button. With a call's label, they are the commands. */
+const DECISIONS = ["approve", "deny"];
+
 /** The buttons that can still be pressed. Each is offered as a command named after its label. */
 class Buttons {
   /** By the message that carries them, oldest first. */
@@ -178,7 +181,7 @@ class Buttons {
           ?.join("-") ?? "choose";
       if (HAS_OWN_COMMAND.test(slug)) continue;
       // Typing /purge twice must not confirm it.
-      const base = this.isCommand(slug) ? `confirm-${slug}` : slug;
+      const base = this.isCommand(slug) && !DECISIONS.includes(slug) ? `confirm-${slug}` : slug;
       let name = base;
       for (let count = 2; named.has(name); count++) name = `${base}-${count}`;
       named.set(name, button);

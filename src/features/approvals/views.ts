@@ -1,25 +1,35 @@
 // Replies that ask the team something.
-import { type Approval, awaitsAnswer, awaitsApproval } from "../../agent/run.js";
+
+import { refusalIn } from "../../agent/approval.js";
+import { flawOf } from "../../agent/citations.js";
+import { type Approval, askersOf, awaitsAnswer, awaitsApproval } from "../../agent/run.js";
 import type { ItemOf } from "../../agent/timeline.js";
 import type { Content, ViewContext } from "../../chat/view/context.js";
 import { callPart } from "../../chat/view/progress.js";
 import type { Part } from "../../domain/content.js";
+import type { Person } from "../../domain/identity.js";
+import { head, plural } from "../../util/text.js";
+import { dissentLine, findingLine, quote, wordedEvidence } from "../reasoning/views.js";
 
 export function approvalContent(view: ViewContext, { call, approval }: ItemOf<"approval">): Content {
   const { button } = view;
-  // The verdict below tells people of a denial. The call's own result is worded for the model.
-  const isDenied = approval.decision === "denied" || approval.decision === "expired";
+  // The verdict below tells people why it did not run. The call's own result is worded for the model.
+  const refusal = refusalIn(approval);
   const parts: Part[] = [
-    { ...callPart(view, call), args: "", ...(isDenied && { status: "denied", detail: undefined }) },
+    { ...callPart(view, call), args: "", ...(refusal && { status: refusal.status, detail: undefined }) },
   ];
   if (approval.file) parts.push({ type: "text", text: `Its arguments are in ${approval.file.name}, below.` });
   else if (Object.keys(Object(approval.input)).length > 0)
     parts.push({ type: "code", language: "json", text: exactArguments(approval.input) });
+  parts.push(...evidenceParts(view, approval));
   const files = approval.file && [approval.file];
   if (!awaitsApproval(call))
     return { parts: [...parts, { type: "footer", text: verdict(approval, call.name) }], files };
 
-  parts.push({ type: "footer", text: `Asked for ${call.run.asker.name}. ${approval.reason ?? ""}`.trim() });
+  parts.push({
+    type: "footer",
+    text: [`Asked for ${namesOf(askersOf(call.run))}.`, approval.reason, tally(approval)].filter(Boolean).join(" "),
+  });
   const exact = JSON.stringify(approval.input) ?? "";
   if (view.mask(exact) !== exact)
     parts.push({
@@ -29,7 +39,7 @@ export function approvalContent(view: ViewContext, { call, approval }: ItemOf<"a
   const buttons = [button("Approve", "approve", call.index, "primary"), button("Deny", "deny", call.index, "danger")];
   // A call with a reason asks even if its tool is always allowed, so that button would do nothing for it.
   if (!approval.reason) buttons.push(button("Always allow", "always", call.index));
-  return { parts, buttons, files };
+  return { parts, buttons, files, pings: approval.pings };
 }
 
 /** Invisible and direction-changing characters are spelled out, so that what is approved is what was read. */
@@ -38,12 +48,58 @@ function exactArguments(input: unknown): string {
   return JSON.stringify(input, null, 2).replace(/\p{Cf}/gu, (char) => char.split("").map(spell).join(""));
 }
 
-function verdict({ decision, by }: Approval, tool: string): string {
-  if (decision === "approved") return `Approved by ${by?.name}.`;
-  if (decision === "always")
-    return `Approved by ${by?.name}, and always allowed in this channel. "config allowed remove ${tool}" takes that back.`;
-  if (decision === "denied") return `Denied by ${by?.name}.`;
-  return decision === "expired" ? "Expired with no decision, so it was denied." : "Withdrawn: the run ended first.";
+const namesOf = (people: Person[]) => new Intl.ListFormat("en").format(people.map(({ name }) => name));
+
+function tally({ quorum: { needed, others }, signers }: Approval): string | undefined {
+  if (needed === 1 && !others) return undefined;
+  const signed =
+    signers.length > 0 ? `Signed by ${namesOf(signers)} (${signers.length} of ${needed}).` : "Nobody has signed yet.";
+  return `Needs ${plural(needed, "approver")}${others ? " who did not ask or steer" : ""}. ${signed}`;
+}
+
+function verdict({ decision, by, why, signers }: Approval, tool: string): string {
+  switch (decision) {
+    case "approved":
+      return `Approved by ${namesOf(signers)}.`;
+    case "always":
+      return `Approved by ${by?.name}, and always allowed in this channel with these arguments. "config allowed remove ${tool}" takes that back.`;
+    case "denied":
+      return why ? `Denied by ${by?.name}: ${why}` : `Denied by ${by?.name}.`;
+    case "expired":
+      return "Expired with no decision, so it was denied.";
+    case "withdrawn":
+      return `Withdrawn, because ${by?.name} ${why}. I will ask again if it is still right.`;
+    default:
+      return "Withdrawn: the run ended first.";
+  }
+}
+
+const MOST_SHOWN = 5;
+
+/** The steps and calls that a request rests on, the results beneath those steps, and any dissent. */
+function evidenceParts(view: ViewContext, { restsOn }: Approval): Part[] {
+  const { state } = view;
+  if (restsOn.length === 0) return [];
+  const callLine = (label: string) => {
+    const { name = "", outcome } = state.labelled.get(label) ?? {};
+    const flaw = flawOf(state, label);
+    return `**${label}** ${quote(view, `${name}: ${head(outcome?.text ?? "", 1000)}`, 140)}${flaw ? ` · ⚑ ${flaw}` : ""}`;
+  };
+  const beneath = state.chain.beneath(restsOn.map(({ label }) => label));
+  const steps = restsOn.flatMap(({ label, finding }) => {
+    if (!finding) return [];
+    const flaw = flawOf(state, label);
+    const worded = wordedEvidence(finding);
+    return `${findingLine(view, finding, 300)}${worded && ` · ${quote(view, worded, 200)}`}${flaw ? ` · ⚑ ${flaw}` : ""}`;
+  });
+  const calls = beneath.filter((label) => state.labelled.has(label)).map(callLine);
+  const dissent = state.disputes
+    .filter(({ target }) => beneath.includes(target))
+    .map((each) => `⚑ ${dissentLine(view, each)}`);
+  const list = (lines: string[]) =>
+    lines.length > MOST_SHOWN ? [...lines.slice(0, MOST_SHOWN), `and ${lines.length - MOST_SHOWN} more`] : lines;
+  const lines = [steps, calls, dissent.toReversed()].flatMap(list).map((line) => `- ${line}`);
+  return [{ type: "markdown", text: ["Rests on:", ...lines].join("\n") }];
 }
 
 export function questionContent({ button }: ViewContext, { pending }: ItemOf<"question">): Content {

@@ -12,6 +12,7 @@ import { UserError } from "../../util/errors.js";
 import { formatBytes, oneLine, plural } from "../../util/text.js";
 import { requireStep } from "../reasoning/dispute.js";
 import { type Archive, readArchive, stateOf } from "./archive.js";
+import { eraseForks, forksMadeFrom, recordFork } from "./forks.js";
 import { exportFile, importFile } from "./transfer.js";
 
 const FORMATS = ["md", "json", "html"] as const;
@@ -56,7 +57,7 @@ const importThread: Command = {
     if (!file) throw new UserError('Attach the file that "export json" made to the same message.');
     const bytes = await download(services, place.channel, file);
     const archive = await importFile(bytes, file.name, services.secrets);
-    const link = await startFromArchive(
+    const { link } = await startFromArchive(
       request,
       archive,
       "import",
@@ -89,12 +90,13 @@ const fork: Command = {
     });
     const archive = label ? { ...whole, entries: whole.entries.slice(0, recordedAt + 1) } : whole;
     const source = linked("another thread", await linkTo(request.services, log.state.place ?? request.place));
-    const link = await startFromArchive(
+    const { id, link } = await startFromArchive(
       request,
       archive,
       "fork",
       `forked this from ${source}${label ? ` at ${label}` : ""}`,
     );
+    await recordFork({ ...request, log }, stateOf(archive), id, link);
     return {
       parts: [
         { type: "markdown", text: `🌿 Forked${label ? ` at ${label}` : ""} into ${linked("a new thread", link)}.` },
@@ -105,13 +107,13 @@ const fork: Command = {
 
 const linked = (text: string, url?: string) => (url ? `[${text}](${url})` : text);
 
-/** Starts a thread whose history is the archive, and returns a link to it. `how` is Markdown. */
+/** Starts a thread whose history is the archive, and gives its id and a link to it. `how` is Markdown. */
 async function startFromArchive(
   request: CommandRequest,
   archive: Archive,
   origin: InheritedEvent["origin"],
   how: string,
-): Promise<string | undefined> {
+): Promise<{ id: string; link?: string }> {
   const { services, channel, author } = request;
   requireRoomForThreads(request, origin);
   const { messages, chain, labelled } = stateOf(archive);
@@ -139,7 +141,11 @@ async function startFromArchive(
   const text = `This thread starts with ${plural(labelled.size, "call")} and ${plural(chain.steps.length, "step")} behind it. Nothing was run again. ${invitation}`;
   await appendEvent(services, id, "introduced", { type: "notice", place, parts: [{ type: "text", text }] });
   if (chain.steps.length > 0) await appendEvent(services, id, "first board", { type: "board_asked", place });
-  return linkTo(services, place);
+  return { id, link: await linkTo(services, place) };
 }
 
-export const threadExport: Feature = { commands: [exportThread, importThread, fork] };
+export const threadExport: Feature = {
+  commands: [exportThread, importThread, fork],
+  madeFrom: forksMadeFrom,
+  erase: eraseForks,
+};

@@ -264,7 +264,8 @@ function watchDecision(state: ThreadState, entry: Entry): (() => string | undefi
 }
 
 function describeDecided(call: Call): string {
-  const { decision = "expired", by } = call.approval ?? {};
+  const { decision, by } = call.approval ?? {};
+  if (!decision || decision === "withdrawn") return `${nameOf(call)} still needs approval`;
   if (decision === "expired") return `Nobody approved ${nameOf(call)} in time, so it was denied`;
   return `${by?.name ?? "The bot"} ${DECISION_WORDS[decision]} ${nameOf(call)}`;
 }

@@ -1,6 +1,8 @@
 // Facts that a channel asks the bot to remember. Every thread there is given them.
 
+import { objectionLine } from "../../agent/basis.js";
 import type { Command, CommandRequest, Feature, FeatureTool } from "../../bot/feature.js";
+import { openLog } from "../../bot/threads.js";
 import type { Response } from "../../chat/adapter.js";
 import { buttonsFor } from "../../chat/buttons.js";
 import { escapeMarkdown } from "../../chat/markdown/escape.js";
@@ -9,7 +11,8 @@ import { unquote } from "../../commands/parse.js";
 import { UserError } from "../../util/errors.js";
 import { oneLine } from "../../util/text.js";
 import { dayOf } from "../../util/time.js";
-import { authorOf, type Note, noteId, notesOf, untoldNotes } from "./notes.js";
+import { evidenceForAgent, evidenceForTyped, notesMadeFrom } from "./evidence.js";
+import { authorOf, type Note, noteId, notesOf, toldId, untoldNotes } from "./notes.js";
 import { isReminder } from "./reminder.js";
 
 const NUMBER = /^(?:note )?#?(\d{1,9})$/i;
@@ -17,6 +20,7 @@ const NUMBER = /^(?:note )?#?(\d{1,9})$/i;
 const noteSaved = (note: Note): Required<Pick<Response, "parts" | "buttons">> => ({
   parts: [
     { type: "text", text: `📌 Note ${note.number}: ${note.text}` },
+    ...(note.objections ?? []).map((objection) => ({ type: "text", text: objectionLine(objection) }) as const),
     { type: "footer", text: `Saved for this channel by ${authorOf(note)}.` },
   ],
   buttons: [buttonsFor("")("Undo", "forget", noteId(note))],
@@ -28,7 +32,7 @@ const remember: Command = {
   summary: "Saves a note that every thread in this channel is given",
   takesText: true,
   matches: (args) => args !== "" && !isReminder(args),
-  async run(text, { id, author, channel, services }) {
+  async run(text, { id, author, channel, services, thread }) {
     const words = unquote(text).trim();
     if (!words) throw new UserError('Give the note too, as in "remember exclude test accounts from counts".');
     return noteSaved(
@@ -38,6 +42,7 @@ const remember: Command = {
         authorId: author.id,
         at: services.now(),
         source: id,
+        ...(thread && evidenceForTyped(await openLog(services, thread), words)),
       }),
     );
   },
@@ -48,9 +53,10 @@ const listNotes: Command = {
   args: "",
   summary: "Lists this channel's notes",
   async run(_args, { channel }) {
-    const line = (note: Note) =>
-      `- **${note.number}** ${escapeMarkdown(`${oneLine(note.text, 2000)} (${authorOf(note)}, ${dayOf(note.at)})`)}`;
-    const lines = (await notesOf(channel).list()).map(line);
+    const lines = (await notesOf(channel).list()).flatMap((note) => [
+      `- **${note.number}** ${escapeMarkdown(`${oneLine(note.text, 2000)} (${authorOf(note)}, ${dayOf(note.at)})`)}`,
+      ...(note.objections ?? []).map((objection) => `  - ${escapeMarkdown(objectionLine(objection))}`),
+    ]);
     return lines.length > 0 ? sayMarkdown(...lines) : say('This channel has no notes. "remember <text>" saves one.');
   },
 };
@@ -102,6 +108,7 @@ const rememberTool: FeatureTool<{ text: string }> = {
       byAgent: true,
       at: log.now(),
       source: context.callId,
+      ...evidenceForAgent(log, text, call),
     };
     const note = await notesOf(channel).add(draft);
     // A reply of its own, so that it shows, with Undo, at any verbosity.
@@ -116,7 +123,8 @@ export const notes: Feature = {
   tools: [rememberTool],
   async briefing(channel, { notesTold }) {
     const all = await notesOf(channel).list();
-    return { text: untoldNotes(all, notesTold).join("\n"), notes: all.map(noteId) };
+    return { text: untoldNotes(all, notesTold).join("\n"), notes: all.map(toldId) };
   },
+  madeFrom: notesMadeFrom,
   erase: (channel) => channel.drop("notes"),
 };

@@ -1,6 +1,8 @@
-import { frame } from "../../agent/wording.js";
+import { carriedObjection, frame } from "../../agent/wording.js";
+import type { Basis, CarriedObjection } from "../../domain/findings.js";
 import type { ChannelData } from "../../store/channel.js";
 import type { Collection } from "../../store/store.js";
+import { digest } from "../../util/digest.js";
 import { UserError } from "../../util/errors.js";
 import { formatNumber } from "../../util/text.js";
 import { dayOf } from "../../util/time.js";
@@ -22,6 +24,10 @@ export interface Note {
   at: number;
   /** The command or call that saved it, which makes a repeat harmless. */
   source: string;
+  /** The calls and steps that it was made from, if any. */
+  basis?: Basis;
+  /** The disputes of those that still stand. They go wherever the note does. */
+  objections?: CarriedObjection[];
 }
 
 interface StoredNotes {
@@ -52,6 +58,11 @@ class Notes {
     return notes.find(isSame) ?? { ...draft, number: last };
   }
 
+  async setObjections(id: string, objections: CarriedObjection[]): Promise<void> {
+    const changed = (note: Note) => (noteId(note) === id ? { ...note, objections } : note);
+    await this.records.update(BOOK, (book) => book && { ...book, notes: book.notes.map(changed) });
+  }
+
   async remove(matches: (note: Note) => boolean): Promise<Note | undefined> {
     const note = (await this.list()).find(matches);
     if (note)
@@ -74,17 +85,28 @@ export const noteId = ({ number, at }: Note) => `${number}-${at.toString(36)}`;
 
 export const authorOf = ({ author, byAgent }: Note) => (byAgent ? `the agent, while working for ${author}` : author);
 
-/** What a thread has yet to hear about the channel's notes, given the ids of those it has heard. */
+/** A note whose objections have changed is told again, so they are part of what a thread remembers of it. */
+export const toldId = (note: Note) =>
+  note.objections?.length ? `${noteId(note)} ${digest(JSON.stringify(note.objections))}` : noteId(note);
+
+/** What a thread has yet to hear about the channel's notes, given the `toldId` of each that it has heard. */
 export function untoldNotes(notes: Note[], told: readonly string[]): string[] {
   const current = notes.map(noteId);
-  const forgotten = told.filter((id) => !current.includes(id)).map((id) => Number.parseInt(id, 10));
-  const fresh = notes.filter((note) => !told.includes(noteId(note)));
+  const known = told.map((id) => id.replace(/ .*/, ""));
+  const forgotten = known.filter((id) => !current.includes(id)).map((id) => Number.parseInt(id, 10));
+  const tell = (note: Note) => {
+    const { number, text, at, objections = [] } = note;
+    const isCleared = known.includes(noteId(note)) && objections.length === 0;
+    if (isCleared) return frame("bot_notice", `Every objection to channel note ${number} has been overruled.`);
+    return [
+      frame("channel_note", text, { number: String(number), from: authorOf(note), date: dayOf(at) }),
+      ...objections.map((objection) => carriedObjection(objection, `note ${number}`)),
+    ];
+  };
   return [
     ...(forgotten.length > 0
       ? [frame("bot_notice", `These earlier channel notes no longer apply: ${forgotten.join(", ")}.`)]
       : []),
-    ...fresh.map((note) =>
-      frame("channel_note", note.text, { number: String(note.number), from: authorOf(note), date: dayOf(note.at) }),
-    ),
+    ...notes.filter((note) => !told.includes(toldId(note))).flatMap(tell),
   ];
 }

@@ -1,12 +1,17 @@
 import type { ThreadLog } from "../../agent/log.js";
+import type { Dispute } from "../../agent/run.js";
+import { isApprover } from "../../bot/access.js";
 import type { ButtonPress, ButtonResponse, Command, CommandRequest } from "../../bot/feature.js";
 import { contextOfCommand, storedAuthor } from "../../bot/runs.js";
-import { appendEvent } from "../../bot/threads.js";
-import { callLabelled, labelIn, threadOf } from "../../commands/command.js";
-import { splitWord, unquote } from "../../commands/parse.js";
+import { appendEvent, openLog } from "../../bot/threads.js";
+import { callLabelled, labelAndReason, labelIn, personOf, threadOf } from "../../commands/command.js";
+import { splitWord } from "../../commands/parse.js";
+import type { Place } from "../../domain/identity.js";
+import { parseThreadId, threadId } from "../../domain/identity.js";
 import { isStepLabel, stepLabel } from "../../domain/labels.js";
 import { UserError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
+import { reachedBy } from "./corrections.js";
 
 const MAX_REASON = 10_000;
 
@@ -17,38 +22,90 @@ export const dispute: Command = {
   takesText: true,
   matches: (args) => args === "" || labelIn(splitWord(args)[0]) !== undefined,
   async run(text, request) {
-    const [target, reason] = splitWord(text);
-    return raiseDispute(
-      await threadOf(request, "dispute T3 that was staging"),
-      target,
-      unquote(reason.replace(/^[-–—:]\s+/, "")),
-      request,
-    );
+    const { label, reason } = labelAndReason(text);
+    return raiseDispute(await threadOf(request, "dispute T3 that was staging"), label, reason, request);
   },
 };
 
-async function raiseDispute(log: ThreadLog, word: string, reason: string, request: CommandRequest): Promise<undefined> {
-  const { services, channel, place } = request;
-  const target = labelIn(word);
-  if (!target || !reason)
-    throw new UserError(`Name a call or a step and say why, as in "dispute ${target ?? "T1"} that was staging".`);
+function checkObjection(target: string | undefined, reason: string, example: string): asserts target {
+  if (!target || !reason) throw new UserError(`Name a call or a step and say why, as in "${example}".`);
   if (reason.length > MAX_REASON)
     throw new UserError(`A reason can run to ${MAX_REASON} characters. Shorten it, and send the rest as a message.`);
+}
+
+const placeFor = ({ place, services }: CommandRequest, { state }: ThreadLog) =>
+  place.thread ? services.secrets.maskPlace(place) : (state.place ?? place);
+
+async function raiseDispute(
+  log: ThreadLog,
+  target: string | undefined,
+  reason: string,
+  request: CommandRequest,
+): Promise<undefined> {
+  const { services, channel, place, features } = request;
+  checkObjection(target, reason, `dispute ${target ?? "T1"} that was staging`);
   if (isStepLabel(target)) requireStep(log, target);
   else callLabelled(log.state, target);
   const { verbosity } = await channel.settings();
-  const by = storedAuthor(request.author, place.channel);
-  const where = place.thread ? services.secrets.maskPlace(place) : (log.state.place ?? place);
   await appendEvent(services, log.id, `dispute:${request.id}`, {
     type: "disputed",
     target,
-    by,
+    by: storedAuthor(request.author, place.channel),
     reason: services.secrets.mask(reason),
-    place: where,
+    place: placeFor(request, log),
     verbosity,
-    context: contextOfCommand(request, where),
+    context: contextOfCommand(request, placeFor(request, log)),
+    thread: parseThreadId(log.id).local,
+    reaches: await reachedBy(target, { services, channel, log, features }),
   });
 }
+
+export const overrule: Command = {
+  name: "overrule",
+  args: "T3|S2 <why>",
+  summary: "Lifts a dispute, which stays on record (approvers, or whoever filed it)",
+  takesText: true,
+  async matches(args, { services, thread }) {
+    const { label = "" } = labelAndReason(args);
+    if (!label || !thread) return args === "";
+    const { labelled, chain } = (await openLog(services, thread)).state;
+    return labelled.has(label) || chain.step(label) !== undefined;
+  },
+  async run(text, request) {
+    const { services, channel } = request;
+    const log = await threadOf(request, "overrule T3 that host is production");
+    const { label: target, reason } = labelAndReason(text);
+    checkObjection(target, reason, `overrule ${target ?? "T1"} that host is production`);
+    const standing = (where: ThreadLog) =>
+      where.state.disputes.filter((each) => each.target === target && !each.overruled);
+    if (standing(log).length === 0)
+      throw new UserError(`No dispute of ${target} stands, so there is nothing to overrule.`);
+
+    const overruleIn = async (where: ThreadLog, candidates: Dispute[], place: Place) => {
+      const { run } = where.state;
+      const mayLiftAll = run !== undefined && (await isApprover(services, channel, request.author, run));
+      const disputes = candidates.flatMap(({ id, by }) => (mayLiftAll || by.id === request.author.id ? id : []));
+      const event = { type: "overruled", disputes, by: personOf(request), reason, place } as const;
+      if (disputes.length > 0) await appendEvent(services, where.id, `overrule:${request.id}`, event);
+      return disputes;
+    };
+    // A dispute that a fork holds is lifted where it was made too, and from there in every other copy.
+    const ids = standing(log).map(({ id }) => id);
+    for (const thread of new Set(standing(log).flatMap(({ thread }) => thread ?? []))) {
+      const origin = await openLog(services, threadId(channel.channel, thread));
+      if (origin.id !== log.id && origin.state.place)
+        await overruleIn(
+          origin,
+          standing(origin).filter(({ id }) => ids.includes(id)),
+          origin.state.place,
+        );
+    }
+    if ((await overruleIn(log, standing(log), placeFor(request, log))).length > 0) return undefined;
+    throw new UserError(
+      'Only an approver, or whoever filed it, can overrule a dispute. "config approvers" shows who they are.',
+    );
+  },
+};
 
 export function requireStep({ state: { chain } }: ThreadLog, label: string): void {
   if (chain.step(label)) return;
@@ -71,7 +128,7 @@ export const board: Command = {
 
 export async function disputeByForm({ log, subject, click, request }: ButtonPress): Promise<ButtonResponse> {
   if (click.values)
-    return raiseDispute(log, click.values.target?.trim() ?? "", click.values.reason?.trim() ?? "", request);
+    return raiseDispute(log, labelIn(click.values.target?.trim() ?? ""), click.values.reason?.trim() ?? "", request);
   const fields = [
     { name: "target", label: "Which call or step?", required: true, initial: subject, hint: "Such as T1 or S2" },
     { name: "reason", label: "What is wrong with it?", required: true },

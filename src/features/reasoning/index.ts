@@ -1,8 +1,10 @@
 // The model records its findings as steps, and people dispute a step or a call.
+
 import { flawOf } from "../../agent/citations.js";
 import { Recorded } from "../../agent/run-tool.js";
 import type { Feature, FeatureTool } from "../../bot/feature.js";
-import { board, dispute, disputeByForm } from "./dispute.js";
+import { corrections } from "./corrections.js";
+import { board, dispute, disputeByForm, overrule } from "./dispute.js";
 import type { ReasoningTool } from "./tool.js";
 import { REASONING_TOOLS } from "./tools.js";
 import { boardContent, disputableLabel, disputeContent, reasoningParts, reworkPart } from "./views.js";
@@ -27,7 +29,8 @@ what falls with it. Write a step as a short claim for them to read. A simple que
 export const REASONING_GUIDES = { think: THINK, chain_of_thought_step: FINDINGS };
 
 export const reasoning: Feature = {
-  commands: [dispute, board],
+  commands: [dispute, overrule, board],
+  projections: [corrections],
   buttons: { dispute: disputeByForm },
   tools: REASONING_TOOLS.map(toFeatureTool),
   guides: REASONING_GUIDES,

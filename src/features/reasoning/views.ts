@@ -1,7 +1,8 @@
 // How reasoning steps and disputes read in the thread.
+
 import { openContradictions, statusOf, supportsOf } from "../../agent/chain.js";
 import { flawOf } from "../../agent/citations.js";
-import type { Call, Rework } from "../../agent/run.js";
+import type { Call, Dispute, Rework } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
 import type { ItemOf } from "../../agent/timeline.js";
 import { escapeMarkdown } from "../../chat/markdown/escape.js";
@@ -42,7 +43,7 @@ export function disputableLabel(state: ThreadState, call: Call): string | undefi
 }
 
 /** "**S1** Analysis · 70% · The old pool is still live [T1] [T2]" */
-function findingLine(view: ViewContext, finding: Finding, length: number): string {
+export function findingLine(view: ViewContext, finding: Finding, length: number): string {
   const label = stepLabel(finding.step_number);
   const supports = supportsOf(finding).filter((support) => !finding.thought.includes(`[${support}]`));
   const claim = `${quote(view, finding.thought, length)} ${cite(supports)}`.trim();
@@ -82,15 +83,31 @@ export function reasoningParts(view: ViewContext, call: Call): Part[] {
   ];
 }
 
+/** The evidence that says more than a label does. */
+export const wordedEvidence = ({ evidence = [] }: Finding) =>
+  evidence.filter((text) => /\p{L}/u.test(text.replace(/\b[TS]\d+\b/g, ""))).join("; ");
+
+export function dissentLine(view: ViewContext, { by, target, reason, overruled }: Dispute): string {
+  const objection = `${escapeMarkdown(by.name)} on ${target}: ${quote(view, reason, 160)}`;
+  if (!overruled) return objection;
+  return `${objection} (overruled by ${escapeMarkdown(overruled.by.name)}: ${quote(view, overruled.reason, 160)})`;
+}
+
 export function disputeContent(view: ViewContext, { dispute }: ItemOf<"dispute">): Content {
-  const { by, target, reason, stale, findings } = dispute;
+  const { by, target, reason, stale, findings, withdrew, reaches = [], isCarried, overruled } = dispute;
+  const where = isCarried ? " in the thread that this one was forked from" : "";
   const staleLines = stale.map((label) => `- **${label}** ${quote(view, findings.get(label)?.thought ?? "", 120)}`);
-  const lines = [
-    `⚑ **${escapeMarkdown(by.name)} disputes ${target}:** ${quote(view, reason, 1000)}`,
-    "",
-    ...(staleLines.length > 0 ? ["Now stale:", ...staleLines] : ["No recorded step rests on it."]),
+  const made = reaches.map(
+    ({ name, link }) => `- ${link ? `[${escapeMarkdown(name)}](${link})` : escapeMarkdown(name)}`,
+  );
+  const sections = [
+    `⚑ **${escapeMarkdown(by.name)} disputes ${target}${where}:** ${quote(view, reason, 1000)}`,
+    staleLines.length > 0 ? ["Now stale:", ...staleLines].join("\n") : "No recorded step rests on it.",
+    withdrew.length > 0 && `The request to approve ${withdrew.join(", ")} is withdrawn.`,
+    made.length > 0 && ["These were made from it, and now carry this objection:", ...made].join("\n"),
+    overruled && `**Overruled** by ${escapeMarkdown(overruled.by.name)}.`,
   ];
-  return { parts: [{ type: "markdown", text: lines.join("\n") }] };
+  return { parts: [{ type: "markdown", text: sections.filter(Boolean).join("\n\n") }] };
 }
 
 export function reworkPart(view: ViewContext, { dispute, steps, newCalls }: Rework): Part {
@@ -126,9 +143,7 @@ export function boardContent(view: ViewContext, { id }: ItemOf<"board">): Conten
   const doubted = flaws.filter(Boolean).length;
   const length = Math.min(300, Math.max(40, Math.floor(WORDS_LENGTH / steps.length)));
   const contradictions = openContradictions(chain).map(([one, other]) => `- ${one} contradicts ${other}`);
-  const dissent = disputes.map(
-    ({ by, target, reason }) => `- ${escapeMarkdown(by.name)} on ${target}: ${quote(view, reason, 160)}`,
-  );
+  const dissent = disputes.map((each) => `- ${dissentLine(view, each)}`);
   const sections = [
     `📋 **Board** · ${steps.length > 0 ? plural(steps.length, "step") : "no steps recorded yet"}${doubted > 0 ? `, ${doubted} in doubt` : ""}`,
     ...steps.map((step, index) => stepLine(view, step, flaws[index], length)),
@@ -151,10 +166,9 @@ function iconOf(step: Step, flaw: string | undefined): string {
 
 function stepLine(view: ViewContext, step: Step, flaw: string | undefined, length: number): string {
   const status = doubtAbout(step) || flaw || (step.history.length > 0 ? "revised, stands" : "stands");
-  const { thought, evidence = [] } = step.current;
   const line = `${iconOf(step, flaw)} ${findingLine(view, step.current, length)} · *${status}*`;
   // The line already ends with the cited labels. Evidence that has words in it is added if there is room.
-  const worded = evidence.filter((text) => /\p{L}/u.test(text.replace(/\b[TS]\d+\b/g, ""))).join("; ");
-  const room = length - thought.length;
+  const worded = wordedEvidence(step.current);
+  const room = length - step.current.thought.length;
   return worded && room >= SHORTEST_EVIDENCE ? `${line}\n↳ ${quote(view, worded, room)}` : line;
 }

@@ -1,8 +1,7 @@
 // A workflow is a thread's question and read-only calls, saved so that they can be run again.
+
 import { comparison, replayStatus } from "../../agent/fold/replay.js";
-import type { ThreadState } from "../../agent/state.js";
-import type { Feature, FeatureTool } from "../../bot/feature.js";
-import type { ChannelData } from "../../store/channel.js";
+import type { Feature, FeatureTool, Projection } from "../../bot/feature.js";
 import { oneLine } from "../../util/text.js";
 import { manageWorkflows, run, save } from "./commands.js";
 import { planReplay, runSavedCalls, withResultsOf } from "./replay.js";
@@ -87,19 +86,30 @@ const runWorkflow: FeatureTool<{ name: string; overrides?: Record<string, string
   },
 };
 
-export const workflows: Feature = {
-  commands: [save, run, manageWorkflows],
-  tools: [listWorkflows, runWorkflow],
-  erase: (channel) => channel.drop("workflows"),
-};
-
 /**
  * If the thread ran a workflow, stores its results for the next run to compare with. A run that gave no answer stores
  * nothing, so that the next one still reports the change.
  */
-export async function recordResults(channel: ChannelData, state: ThreadState): Promise<void> {
-  const latest = state.runs.findLast(({ replay }) => replay);
-  const isDisputed = (label: string) => state.chain.disputedBehind(label).length > 0;
-  if (latest?.replay?.isAsSaved && latest.status === "answered")
-    await workflowsOf(channel).update(latest.replay.name, (saved) => saved && withResultsOf(saved, latest, isDisputed));
-}
+const lastResults: Projection = {
+  version({ runs, disputes }) {
+    const latest = runs.findLast(({ replay }) => replay);
+    const standing = disputes.filter(({ overruled }) => !overruled).length;
+    return latest?.replay?.isAsSaved && latest.status === "answered" ? `${latest.id} ${standing}` : undefined;
+  },
+  async update({ channel, log: { state } }) {
+    const latest = state.runs.findLast(({ replay }) => replay);
+    const isDisputed = (label: string) => state.chain.disputedBehind(label).length > 0;
+    if (latest?.replay && latest.status === "answered")
+      await workflowsOf(channel).update(
+        latest.replay.name,
+        (saved) => saved && withResultsOf(saved, latest, isDisputed),
+      );
+  },
+};
+
+export const workflows: Feature = {
+  commands: [save, run, manageWorkflows],
+  tools: [listWorkflows, runWorkflow],
+  projections: [lastResults],
+  erase: (channel) => channel.drop("workflows"),
+};

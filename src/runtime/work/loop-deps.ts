@@ -3,7 +3,7 @@
 import type { LoopDeps, Setup } from "../../agent/deps.js";
 import type { ThreadLog } from "../../agent/log.js";
 import { Progress } from "../../agent/progress.js";
-import { isApprover } from "../../bot/access.js";
+import { isApprover, namedApprovers } from "../../bot/access.js";
 import type { Services } from "../../bot/services.js";
 import type { Config } from "../../config/index.js";
 import { currentId } from "../../domain/identity.js";
@@ -67,8 +67,11 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
         notes: briefings.flatMap(({ notes = [] }) => notes),
       };
     },
-    async whyNoApprover(run) {
-      if (!channel.channel.isDirect || (await isApprover(services, channel, run.asker, run))) return undefined;
+    async whyNoApprover(run, { needed, others }) {
+      if (!channel.channel.isDirect) return undefined;
+      if (needed > 1 || others)
+        return "It needs another person's approval, and nobody else can see this DM. Ask again in a channel.";
+      if (await isApprover(services, channel, run.asker, run)) return undefined;
       return "No approver can see this DM. Ask again in a channel where one can.";
     },
   };
@@ -95,7 +98,11 @@ export async function setupOf(
     offered: [...new Set([...upFront, ...searchedFor])],
     guides: GUIDES,
     thinkingAids: thinkingAids(tools, settings.tools),
-    alwaysAllowed: settings.allowed,
+    approvals: {
+      allowed: settings.allowed,
+      rules: settings.approvals,
+      notified: channel.isDirect ? [] : namedApprovers(config, settings),
+    },
     context: {
       channel: { key, id: currentId(channel), platform: channel.platform, timezone: settings.timezone },
       store: data.toolStore,

@@ -8,6 +8,7 @@ import { ThreadLog } from "../../agent/log.js";
 import { runLoop } from "../../agent/loop.js";
 import { next } from "../../agent/next.js";
 import type { Progress } from "../../agent/progress.js";
+import type { ThreadScope } from "../../bot/feature.js";
 import { adapterFor } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
 import { ACTIVITY_KEY, ActivityIndicator, type ShownActivity } from "../../chat/activity.js";
@@ -16,13 +17,12 @@ import { Delivery } from "../../chat/delivery/index.js";
 import type { Receipt } from "../../chat/delivery/posts.js";
 import type { DeliveryDeps } from "../../chat/delivery/sender.js";
 import { parseThreadId } from "../../domain/identity.js";
-import { recordResults } from "../../features/workflows/index.js";
 import { type Lease, LeaseLost } from "../../store/backend.js";
 import type { ThreadStore } from "../../store/store.js";
 import { ChangeNotifier } from "../../util/change-notifier.js";
 import { messageOf } from "../../util/errors.js";
 import { type Asked, type Deletions, openQuestionOf, questionBehind } from "../deletions.js";
-import { VIEWS } from "../features.js";
+import { FEATURES, PROJECTIONS, VIEWS } from "../features.js";
 import { type Metrics, observe } from "../operations/observer.js";
 import type { Slots } from "./slots.js";
 
@@ -80,7 +80,7 @@ export class Session {
     }
   }
 
-  async #open() {
+  async #open(): Promise<Record<string, () => Promise<void>>> {
     const { log, services, lease, metrics } = this;
     const { store, secrets, pacer, logger } = services;
     const { signal } = this.#ending;
@@ -150,15 +150,29 @@ export class Session {
         // The loop sets up before each action, and then logs any stop that has been heard.
         const setup = () => this.#checkForDeletion(openQuestionOf(state)).then(deps.setup);
         await runLoop({ ...deps, setup, slot }).finally(slot.release);
-        await this.#retry(() => recordResults(channel, state));
       },
       delivery: () => delivery.run(signal),
       activity: () => activity.run(signal),
+      ...this.#projectionJobs({ services, channel, log, features: FEATURES }),
     };
   }
 
   async #checkForDeletion(question?: Asked): Promise<void> {
     if (await this.deletions.isDeleted(question)) await this.log.sync();
+  }
+
+  /** Each is a job of its own, so that one which waits for a chat platform holds up no other. */
+  #projectionJobs(scope: ThreadScope) {
+    const jobs = PROJECTIONS.map(({ version, update }) => {
+      let applied: string | undefined;
+      return async () => {
+        const current = version(scope.log.state);
+        if (current === undefined || current === applied) return;
+        await this.#retry(() => update(scope));
+        applied = current;
+      };
+    });
+    return Object.fromEntries(jobs.map((job, index) => [`projection ${index}`, job]));
   }
 
   /** Starts a job unless it is running, or nothing has happened since it last began. */

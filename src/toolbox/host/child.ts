@@ -148,7 +148,10 @@ async function restoreInput(tool: Tool, { id, raw, json }: InputRef): Promise<un
 /** Drops what cannot be sent between processes, such as functions, just as storing the value would. */
 const asJson = <Value>(value: Value): Value => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
 
-function contextMethods(id: string, channelKey: string): Omit<ToolContext, "signal" | "user" | "callId" | "channel"> {
+function contextMethods(
+  id: string,
+  channelKey: string,
+): Omit<ToolContext, "signal" | "user" | "askers" | "callId" | "channel"> {
   const remote =
     (method: ContextMethod) =>
     async <Result>(...args: unknown[]) => {

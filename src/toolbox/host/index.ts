@@ -136,9 +136,9 @@ export class ToolHost {
     const run = (request: JobRequest, signal: AbortSignal, context?: ToolContext) =>
       this.#run(new ToolJob(request, signal, context), facts);
     const use = (action: "needsApproval" | "execute", parsed: unknown, context: ToolContext) => {
-      const { user, callId, channel, signal } = context;
+      const { user, askers, callId, channel, signal } = context;
       const input = parseHere ? { json: JSON.stringify(parsed) } : (parsed as { ref: InputRef }).ref;
-      return run({ id: nextId(), path, action, input, context: { user, callId, channel } }, signal, context);
+      return run({ id: nextId(), path, action, input, context: { user, askers, callId, channel } }, signal, context);
     };
     return {
       ...fields,

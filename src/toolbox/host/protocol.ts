@@ -35,7 +35,11 @@ export interface InputRef {
 /** One use of a tool's code. A call is up to three: parsing, the approval check, and the work itself. */
 export type JobRequest = { id: string; path: string } & (
   | { action: "parse"; raw: unknown }
-  | { action: "needsApproval" | "execute"; input: InputRef; context: Pick<ToolContext, "user" | "callId" | "channel"> }
+  | {
+      action: "needsApproval" | "execute";
+      input: InputRef;
+      context: Pick<ToolContext, "user" | "askers" | "callId" | "channel">;
+    }
 );
 
 export type JobReply = { value: unknown } | { error: string; outcomeUnknown?: boolean };

@@ -1,0 +1,105 @@
+// Approving and denying, by button or by command.
+
+import { inputDigest } from "../../agent/approval.js";
+import type { ThreadLog } from "../../agent/log.js";
+import type { Approval, Call } from "../../agent/run.js";
+import { awaitsApproval, countsToward } from "../../agent/run.js";
+import { requireApprover } from "../../bot/access.js";
+import type { ButtonPress, Command, CommandRequest } from "../../bot/feature.js";
+import { appendEvent, openLog } from "../../bot/threads.js";
+import { callLabelled, labelAndReason, labelIn, personOf, threadOf } from "../../commands/command.js";
+import { splitWord } from "../../commands/parse.js";
+import type { Decision } from "../../domain/events.js";
+import { UserError } from "../../util/errors.js";
+import { clip } from "../../util/text.js";
+import { withGrants } from "./settings.js";
+
+const MAX_REASON = 2000;
+
+export function pressDecision({ log, subject, request }: ButtonPress, decision: Decision) {
+  const call = log.state.calls[Number(subject)];
+  if (!call?.approval) throw new UserError("That request is no longer stored.");
+  return decide(request, log, call, decision);
+}
+
+export const approve: Command = {
+  name: "approve",
+  args: "T3",
+  summary: "Approves a call that is waiting (approvers)",
+  // "approve T3 but only on staging" is a steering note, and must not approve.
+  matches: async (args, request) => splitWord(args)[1] === "" && (await namesARequest(args, request)),
+  async run(args, request) {
+    if (splitWord(args)[1])
+      throw new UserError('Give only the call, as in "approve T3". To change it, deny it and say why.');
+    return decideTyped(args, request, "approved");
+  },
+};
+
+export const deny: Command = {
+  name: "deny",
+  args: "T3 [why]",
+  summary: "Denies a call that is waiting, and tells me why (approvers)",
+  takesText: true,
+  matches: namesARequest,
+  run: (text, request) => decideTyped(text, request, "denied"),
+};
+
+/** The bare word counts too while a request waits. As a steering note, it would withdraw that request. */
+async function namesARequest(args: string, { services, thread }: CommandRequest): Promise<boolean> {
+  const label = labelIn(splitWord(args)[0]);
+  if (!thread || (args && !label)) return false;
+  const { state } = await openLog(services, thread);
+  return label ? state.labelled.get(label)?.approval !== undefined : state.openCalls.some(awaitsApproval);
+}
+
+async function decideTyped(text: string, request: CommandRequest, decision: "approved" | "denied") {
+  const verb = decision === "approved" ? "approve" : "deny";
+  const log = await threadOf(request, `${verb} T3`);
+  const { label, reason } = labelAndReason(text);
+  if (!label) {
+    const [waiting] = log.state.openCalls.filter(awaitsApproval);
+    throw new UserError(
+      waiting ? `Name the call, as in "${verb} ${waiting.label}".` : "No call is waiting for approval.",
+    );
+  }
+  if (reason.length > MAX_REASON) throw new UserError(`A reason can run to ${MAX_REASON} characters. Shorten it.`);
+  return decide(request, log, callLabelled(log.state, label), decision, reason || undefined);
+}
+
+async function decide(
+  request: CommandRequest,
+  log: ThreadLog,
+  call: Call,
+  decision: Decision,
+  reason?: string,
+): Promise<undefined> {
+  const { services, channel } = request;
+  const { approval, label, run, index } = call;
+  const by = personOf(request);
+  if (!approval) throw new UserError(`${label} did not ask for approval.`);
+  if (decision === "always" && !request.isAdmin) throw new UserError("Only an admin can always allow a call.");
+  await requireApprover(request, run, "decide on this");
+  if (!awaitsApproval(call)) throw new UserError(whyClosed(call, approval));
+
+  const hasSigned = () => approval.signers.some(({ id }) => id === by.id);
+  const isApproval = decision !== "denied";
+  if (isApproval && hasSigned()) throw new UserError(`You have already approved ${label}. It needs someone else now.`);
+  if (isApproval && !countsToward(approval.quorum, run, by))
+    throw new UserError(`You asked or steered in this run, so ${label} needs someone else's approval.`);
+
+  const key = `decision:${index}:${by.id}:${isApproval}`;
+  await appendEvent(services, log.id, key, { type: "decided", call: index, decision, by, reason });
+  // Another person's decision or note may have reached the log first.
+  await log.sync();
+  const hasCounted = isApproval ? hasSigned() : approval.decision === "denied" && approval.by?.id === by.id;
+  if (!hasCounted) throw new UserError(whyClosed(call, approval));
+  if (decision !== "always" || approval.decision !== "always") return;
+  const shown = clip(services.secrets.mask(JSON.stringify(approval.input)), 120);
+  const grant = { tool: call.name, inputDigest: inputDigest(approval.input), shown };
+  await channel.changeSettings(({ allowed }) => ({ allowed: withGrants(allowed, [grant]) }));
+}
+
+function whyClosed({ label }: Call, { decision, by, why }: Approval): string {
+  if (decision === "withdrawn") return `The request for ${label} was withdrawn, because ${by?.name} ${why}.`;
+  return by ? `${by.name} has already decided on ${label}.` : `${label} is no longer waiting.`;
+}

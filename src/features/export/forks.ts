@@ -1,0 +1,80 @@
+// Each thread's forks, so that a later dispute of what a fork holds reaches it.
+
+import { basisOf, disputesOf, isMadeFrom } from "../../agent/basis.js";
+import type { Dispute } from "../../agent/run.js";
+import type { ThreadState } from "../../agent/state.js";
+import type { Derived, ThreadScope } from "../../bot/feature.js";
+import { appendEvent, openLog } from "../../bot/threads.js";
+import type { ThreadEvent } from "../../domain/events.js";
+import type { Basis } from "../../domain/findings.js";
+import { stepLabel } from "../../domain/labels.js";
+import type { ChannelData } from "../../store/channel.js";
+
+interface Fork {
+  thread: string;
+  /** Tells the fork from a later thread with its id. */
+  startedAt?: number;
+  link?: string;
+  basis: Basis;
+}
+
+/** By the id of the thread that was forked. */
+const forksIn = (channel: ChannelData) => channel.collection<Fork[]>("forks");
+
+/** `held` is the state that the fork starts with, which may be from before some of the thread's disputes. */
+export async function recordFork(scope: ThreadScope, held: ThreadState, thread: string, link?: string): Promise<void> {
+  const { services, channel, log } = scope;
+  const calls = [...held.labelled].flatMap(([label, { outcome }]) => (outcome ? label : []));
+  const steps = held.chain.steps.map(({ current }) => stepLabel(current.step_number));
+  const { startedAt } = await openLog(services, thread);
+  const fork = { thread, startedAt, link, basis: basisOf(log, [...calls, ...steps], held) };
+  await forksIn(channel).update(log.id, (forks = []) => [...forks.filter((other) => other.thread !== thread), fork]);
+  // A dispute may have been logged since the thread was copied.
+  await log.sync();
+  await carryInto(scope, fork, disputesOf(log.state, fork.basis.keys));
+}
+
+export async function forksMadeFrom(scope: ThreadScope): Promise<Derived[]> {
+  const forks = (await forksIn(scope.channel).get(scope.log.id)) ?? [];
+  return forks
+    .filter(({ basis }) => isMadeFrom(scope.log, basis))
+    .map((fork) => ({
+      name: "A fork of this thread",
+      link: fork.link,
+      basis: fork.basis,
+      carry: (disputes) => carryInto(scope, fork, disputes),
+    }));
+}
+
+async function carryInto({ services, channel }: ThreadScope, fork: Fork, disputes: Dispute[]): Promise<void> {
+  if (disputes.length === 0) return;
+  const { state, startedAt } = await openLog(services, fork.thread);
+  const { place } = state;
+  if (!place || startedAt !== fork.startedAt) return;
+  const { verbosity } = await channel.settings();
+  const append = (key: string, event: ThreadEvent) => appendEvent(services, fork.thread, key, event);
+  for (const { id, target, by, reason, at, covers, thread, overruled } of disputes) {
+    const held = state.disputes.find((other) => other.id === id);
+    if (!held)
+      await append(`carried:${id}`, {
+        type: "disputed",
+        target,
+        by,
+        reason,
+        place,
+        verbosity,
+        thread,
+        carried: { at, covers },
+      });
+    if (overruled && !held?.overruled)
+      await append(`lifted:${id}`, {
+        type: "overruled",
+        disputes: [id],
+        by: overruled.by,
+        reason: overruled.reason,
+        place,
+      });
+  }
+}
+
+export const eraseForks = (channel: ChannelData) => channel.drop("forks");
