@@ -7,7 +7,7 @@ import { head, MB } from "../util/text.js";
 import type * as jobs from "./jobs.js";
 import { maskFile, type Secrets } from "./mask.js";
 
-const inThread = offThread<typeof jobs>(new URL("./jobs.js", import.meta.url));
+const inThread = offThread<typeof jobs>(new URL("./jobs.js", import.meta.url), { reusesThread: true });
 
 const AT_ONCE_UP_TO = 16 * 1024;
 /** Below this, starting a thread costs more than the work. */

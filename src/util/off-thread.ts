@@ -1,36 +1,24 @@
 // Runs the bot's own heavy work in a thread, so that a large input does not block the event loop.
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { Worker } from "node:worker_threads";
 import pLimit, { type LimitFunction } from "p-limit";
 import pTimeout from "p-timeout";
 import { unlessAborted } from "./abort.js";
 import { UserError } from "./errors.js";
+import { ModuleThread } from "./module-thread.js";
 
 /** Each module has a queue of its own, so that exports do not delay the masking of results. */
 const THREADS_PER_MODULE = 2;
 const queues = new Map<string, LimitFunction>();
 
-type Reply = { value: unknown } | { error: string; isUserError: boolean };
-
-/** Node 20 cannot run TypeScript, so from source the module is loaded by jiti. */
-const ENTRY = `
-  import { createRequire } from "node:module";
-  import { fileURLToPath } from "node:url";
-  import { parentPort, workerData } from "node:worker_threads";
-  const { module, jiti, name, args } = workerData;
-  try {
-    const path = fileURLToPath(module);
-    const exported = await (jiti ? createRequire(path)(jiti).createJiti(path).import(path) : import(module));
-    parentPort.postMessage({ value: await exported[name](...args) });
-  } catch (error) {
-    parentPort.postMessage({ error: error.message, isUserError: error.constructor.name === "UserError" });
-  }`;
+/** Long enough to span the gap between two files of an archive, and short enough that an idle bot holds no thread. */
+const IDLE_MS = 1000;
+const idle = new Map<string, { thread: ModuleThread; timer: NodeJS.Timeout }>();
 
 interface ThreadOptions {
+  /** Calls in quick succession share a thread, which saves loading the module again. It must keep no state. */
+  reusesThread?: boolean;
   /** Ends the thread, or the wait for one. */
   signal?: AbortSignal;
-  /** Counted from the thread's start. The call then fails with a `TimeoutError`. */
+  /** Counted from when the call has a thread. The call then fails with a `TimeoutError`. */
   timeoutMs?: number;
   /** Of JavaScript heap. The call then fails with the code `ERR_WORKER_OUT_OF_MEMORY`. */
   memoryMb?: number;
@@ -55,21 +43,26 @@ export function offThread<Module extends Exports<Module>>(url: URL, options: Thr
 }
 
 async function call(url: URL, name: string, args: unknown[], options: ThreadOptions): Promise<unknown> {
-  const { signal, timeoutMs = Infinity, memoryMb } = options;
+  const { signal, timeoutMs = Infinity, memoryMb, reusesThread } = options;
   signal?.throwIfAborted();
-  const source = existsSync(url)
-    ? { module: url.href }
-    : { module: url.href.replace(/\.js$/, ".ts"), jiti: createRequire(import.meta.url).resolve("jiti") };
-  const worker = new Worker(new URL(`data:text/javascript,${encodeURIComponent(ENTRY)}`), {
-    workerData: { ...source, name, args },
-    execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: memoryMb },
+  const thread = takeIdle(url) ?? new ModuleThread(url, memoryMb);
+  const reply = await pTimeout(thread.call(name, args), { milliseconds: timeoutMs, signal }).catch(async (error) => {
+    await thread.end();
+    throw error;
   });
-  const replied = new Promise<Reply>((resolve, reject) => {
-    worker.on("message", resolve).on("error", reject);
-    worker.on("exit", () => reject(new Error("The thread ended without a result.")));
-  });
-  const reply = await pTimeout(replied, { milliseconds: timeoutMs, signal }).finally(() => worker.terminate());
+  if (reusesThread && !idle.has(url.href)) keepIdle(url, thread);
+  else await thread.end();
   if ("value" in reply) return reply.value;
   throw reply.isUserError ? new UserError(reply.error) : new Error(reply.error);
+}
+
+function keepIdle(url: URL, thread: ModuleThread): void {
+  idle.set(url.href, { thread, timer: setTimeout(() => takeIdle(url)?.end(), IDLE_MS).unref() });
+}
+
+function takeIdle(url: URL): ModuleThread | undefined {
+  const { thread, timer } = idle.get(url.href) ?? {};
+  idle.delete(url.href);
+  clearTimeout(timer);
+  return thread?.hasEnded ? undefined : thread;
 }

@@ -43,7 +43,12 @@ export async function summaryOfFile(
 }
 
 const inThread = (signal?: AbortSignal) =>
-  offThread<typeof jobs>(new URL("./jobs.js", import.meta.url), { signal, timeoutMs: TIMEOUT_MS, memoryMb: MEMORY_MB });
+  offThread<typeof jobs>(new URL("./jobs.js", import.meta.url), {
+    signal,
+    timeoutMs: TIMEOUT_MS,
+    memoryMb: MEMORY_MB,
+    reusesThread: true,
+  });
 
 const contextOf = ({ config, secrets }: ParserServices) =>
   [secrets.known(), { unpackedBytes: config.maxUnpackedMb * MB, entries: config.maxArchiveEntries }] as const;
