@@ -1,5 +1,6 @@
 // Opens gzip, zip and tar files within limits. This blocks, so it is for a worker thread.
 import { gunzipSync } from "node:zlib";
+import { decodeFile, decodeText } from "../../util/decode.js";
 import { messageOf, UserError } from "../../util/errors.js";
 import { formatBytes, formatNumber } from "../../util/text.js";
 
@@ -50,11 +51,21 @@ export async function unzip(bytes: Uint8Array, limits: UnpackLimits): Promise<Ar
       checkLimits(files.push(entry), size, limits);
     }
     const entries = [];
-    for (const file of files) entries.push({ name: file.filename, bytes: await file.getData(new Uint8ArrayWriter()) });
+    const charset = charsetOfNames(files.filter((file) => !file.filenameUTF8).map((file) => file.rawFilename));
+    for (const file of files) {
+      const name = (charset && !file.filenameUTF8 && decodeText(file.rawFilename, charset)) || file.filename;
+      entries.push({ name, bytes: await file.getData(new Uint8ArrayWriter()) });
+    }
     return entries;
   } catch (error) {
     throw error instanceof UserError ? error : damaged(error);
   }
+}
+
+/** Windows writes names in its own charset, and does not say which. In the West, the zip format's default fits. */
+function charsetOfNames(names: Uint8Array[]): string | undefined {
+  const { detected } = decodeFile(Buffer.concat(names.flatMap((name) => [name, Buffer.from("\n")]))) ?? {};
+  return ["Shift_JIS", "GBK", "Big5", "EUC-KR"].find((charset) => charset === detected);
 }
 
 /** `level` 0 stores the entries as they are. */

@@ -59,6 +59,17 @@ test("a gzipped tar gives its files, and not its folders or links", async () => 
   ]);
 });
 
+test.each([
+  ["Shift_JIS", "94848fe3955c2e747874", "売上表.txt"],
+  ["GBK", "cffacadbcafdbeddb1ed", "销售数据表"],
+  ["code page 850", "9a626572736963687473", "Übersichts"],
+])("an entry that Windows named in %s keeps its name", async (_, hex, name) => {
+  const zip = fixture("export.zip").toString("latin1");
+  const renamed = zip.replaceAll("orders.csv", Buffer.from(hex, "hex").toString("latin1"));
+  const { entries } = await openFile("export.zip", Buffer.from(renamed, "latin1"), LIMITS);
+  expect(entries.map((entry) => entry.name)).toContain(`export/${name}`);
+});
+
 /** A zip whose last entry declares one byte, in its own header and in the directory. */
 function understated() {
   const bytes = fixture("export.zip");
