@@ -3,7 +3,7 @@ import type { SlackFile } from "./files.js";
 import { escapeEntities } from "./markup.js";
 
 /** What Slack calls an attachment: an app's card, a forwarded message or a link's preview. */
-export interface Card {
+export interface SlackCard {
   pretext?: string;
   author_id?: string;
   author_name?: string;
@@ -31,7 +31,7 @@ export interface SlackContent {
   bot_id?: string;
   text?: string;
   blocks?: unknown[];
-  attachments?: Card[];
+  attachments?: SlackCard[];
 }
 
 const INLINE = ["rich_text_section", "rich_text_preformatted", "rich_text_quote"];
@@ -83,7 +83,7 @@ function blockMarkup(node: unknown): string {
 /** Only words are compared, since `text` and a block write the same styles and lists differently. */
 const wordsOf = (markup: string) => markup.match(/[\p{L}\p{N}]+/gu) ?? [];
 
-export function cardMarkup(card: Card): string {
+export function cardMarkup(card: SlackCard): string {
   const original = card.message_blocks?.flatMap(({ message }) => message?.blocks ?? []);
   const said = [
     card.pretext,

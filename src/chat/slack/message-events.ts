@@ -7,7 +7,7 @@ import { createCache, type Self, type SlackApi } from "./api.js";
 import type { GoneThreads } from "./gone-threads.js";
 import { isAddressed, isOwn, type SlackMessage, type Translator, toMs, typedIn } from "./messages.js";
 
-type MessageEvent = SlackMessage & { channel: string };
+type SlackMessageEvent = SlackMessage & { channel: string };
 
 export function routeMessages(
   app: App,
@@ -31,14 +31,14 @@ export function routeMessages(
   }
 
   // A mention comes as two events. The second shares the outcome of the first, so neither is acknowledged early.
-  async function onPosted(message: MessageEvent) {
+  async function onPosted(message: SlackMessageEvent) {
     const { channel, ts, edited } = message;
     // A mention that is edited in also comes as a change, which says what the text was before.
     if (edited || !isAddressed(message, channel, self)) return;
     await once(`${channel}/${ts}`, () => handOver(message, channel, (incoming) => inbox.message(incoming)));
   }
 
-  async function onChanged({ channel, ts }: MessageEvent, message: SlackMessage, before?: SlackMessage) {
+  async function onChanged({ channel, ts }: SlackMessageEvent, message: SlackMessage, before?: SlackMessage) {
     // A link's preview and a new count of replies come as changes too, and leave the text as it was.
     if (before ? typedIn(before) === typedIn(message) : !message.edited) return;
     const wasAddressed = before && isAddressed(before, channel, self);
@@ -49,7 +49,7 @@ export function routeMessages(
     );
   }
 
-  function onDeleted({ channel }: MessageEvent, id: string, was: Partial<SlackMessage>, isTombstone: boolean) {
+  function onDeleted({ channel }: SlackMessageEvent, id: string, was: Partial<SlackMessage>, isTombstone: boolean) {
     const place = { channel: api.channelOf(self, channel), thread: was.thread_ts ?? id };
     const isThreadGone = !isTombstone && place.thread === id;
     if (isThreadGone) gone.add(place);

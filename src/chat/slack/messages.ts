@@ -2,7 +2,7 @@
 import type { Quote } from "../../domain/identity.js";
 import type { IncomingMessage, PastMessage } from "../adapter.js";
 import type { Self, SlackApi } from "./api.js";
-import { type Card, cardMarkup, lines, markupOf, picturesIn, type SlackContent, typeOf } from "./blocks.js";
+import { cardMarkup, lines, markupOf, picturesIn, type SlackCard, type SlackContent, typeOf } from "./blocks.js";
 import { contentOfFile, type SlackFile, withDetails } from "./files.js";
 import { toPlainText } from "./markup.js";
 import { mentionsBot, withoutAddress } from "./mentions.js";
@@ -36,7 +36,7 @@ export const isOwn = (message: Partial<SlackMessage>, self: Self) =>
 const mayBeFromPerson = ({ user, subtype }: SlackMessage) =>
   user !== undefined && subtype !== "bot_message" && !SLACK_ITSELF.includes(user);
 const isTyped = (block: unknown) => TYPED_BLOCKS.includes(typeOf(block));
-const isFromElsewhere = (card: Card) =>
+const isFromElsewhere = (card: SlackCard) =>
   Boolean(card.is_share || card.is_msg_unfurl || card.is_app_unfurl || card.from_url || card.original_url);
 
 /** What a person typed, in Slack's markup. */
@@ -105,7 +105,7 @@ export class Translator {
     return this.#content(message, markup, [blocks, own], attachments.filter(isFromElsewhere));
   }
 
-  async #content({ ts, edited, files = [] }: SlackMessage, markup: string, blocks: unknown[], cards: Card[]) {
+  async #content({ ts, edited, files = [] }: SlackMessage, markup: string, blocks: unknown[], cards: SlackCard[]) {
     const [plain, attached, quoted] = await Promise.all([
       this.toPlainText(markup),
       this.#files([...files, ...this.#hostedPictures(blocks)]),
@@ -123,7 +123,7 @@ export class Translator {
     };
   }
 
-  async #quote(card: Card): Promise<Quote> {
+  async #quote(card: SlackCard): Promise<Quote> {
     const kind = card.is_share ? "forward" : isFromElsewhere(card) ? "preview" : "attached";
     const { author_id: id = "", author_name: name, files = [] } = card;
     const isMessage = card.is_share || card.is_msg_unfurl;
