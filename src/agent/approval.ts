@@ -19,6 +19,8 @@ import { frame, from } from "./wording.js";
 /** Arguments longer than this go to approvers as a file. */
 const INLINE_ARGUMENTS = 1200;
 
+const STARTED_BY = { alert: "an alert", watch: "a watch" };
+
 /** Parsed input as plain JSON, which is how an approval request shows and stores it. */
 export const asShown = (input: unknown): unknown => JSON.parse(toJson(input) ?? "null");
 
@@ -50,6 +52,8 @@ export async function approvalNeeded(
     );
     if (doubted) return { reason: `${doubted.label} may already have done this.` };
     if (call.run.isLate) return { reason: "This was asked while I was offline, and things may have changed." };
+    const { trigger } = call.run.asks[0];
+    if (trigger) return { reason: `Nobody asked for this run, as ${STARTED_BY[trigger]} started it.` };
   }
   if (ruleFor(setup, call)) return { reason: "This channel's rules require approval for this tool." };
   const covers = (grant: Grant) =>

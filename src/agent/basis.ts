@@ -34,20 +34,20 @@ export function keysCovered({ chain }: ThreadState, label: string): string[] {
 }
 
 /** A `ThreadLog`, which cannot be imported here because its fold imports this file. */
-interface Source {
+interface LoggedThread {
   id: string;
   startedAt?: number;
   state: ThreadState;
 }
 
 /** `state` differs from the log's own for a fork from an earlier step. */
-export const basisOf = (log: Source, labels: string[], state = log.state): Basis => ({
+export const basisOf = (log: LoggedThread, labels: string[], state = log.state): Basis => ({
   thread: parseThreadId(log.id).local,
   startedAt: log.startedAt,
   keys: keysBeneath(state, labels),
 });
 
-export const isMadeFrom = (log: Source, basis?: Basis): basis is Basis =>
+export const isMadeFrom = (log: LoggedThread, basis?: Basis): basis is Basis =>
   basis?.thread === parseThreadId(log.id).local && basis.startedAt === log.startedAt;
 
 /** Those that were overruled are included. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Outcome } from "../domain/events.js";
+import type { ToolContext } from "../domain/tool.js";
 import { isRead, type Tool } from "../domain/tool.js";
 import { holdsMask, MASK } from "../secrets/mask.js";
 import { messageOf } from "../util/errors.js";
@@ -48,9 +49,7 @@ async function executeCall(
     await logHeardStops(deps);
     return reasonNotToRun(log.state, call, isRepeatable) ?? { status: "error", text: deps.mask(text) };
   };
-  const parsed = await inputFor(tool, call, timeLimit).catch((error) => ({
-    refusal: `Not run, because checking its input failed: ${messageOf(error)}`,
-  }));
+  const parsed = await inputFor(tool, call, timeLimit);
   if ("refusal" in parsed) return refuse(parsed.refusal);
 
   if (!isRepeatable && holdsMask(call.input)) return { status: "error", text: HOLDS_A_MASK };
@@ -74,19 +73,36 @@ async function executeCall(
   await logHeardStops(deps);
   const lateExcuse = reasonNotToRun(log.state, call, isRepeatable);
   if (lateExcuse) return lateExcuse;
-  const sources = new SourceTracker(log.state, call);
+  const keep = async (name: string, data: Uint8Array) => {
+    const blob = `call-${call.index}-${name}`;
+    await log.store.putBlob(blob, data);
+    return blob;
+  };
+  return runChecked(deps, setup, call, tool, parsed.input, { stopped, keep });
+}
+
+/** Runs a call that has passed its checks. `input` is what the tool's schema made of the call's own. */
+async function runChecked(
+  deps: LoopDeps,
+  setup: Setup,
+  call: Call,
+  tool: Tool,
+  input: unknown,
+  {
+    stopped,
+    keep,
+    narrow = (context) => context,
+  }: Omit<ReadOptions, "id"> & { narrow?(context: ToolContext): ToolContext },
+): Promise<Outcome> {
+  const sources = new SourceTracker(deps.log.state, call);
   const outcome = await runTool(tool, {
     input: call.input,
     stopped,
     limits: deps.limits,
     masks: deps.largeMasks,
     execute: (signal, timer) =>
-      deps.execute(tool, parsed.input, sources.track(contextFor(deps, setup, call, signal, timer)), call, setup),
-    keep: async (name, data) => {
-      const blob = `call-${call.index}-${name}`;
-      await log.store.putBlob(blob, data);
-      return blob;
-    },
+      deps.execute(tool, input, sources.track(narrow(contextFor(deps, setup, call, signal, timer))), call, setup),
+    keep,
   });
   return { ...outcome, ...sources.record(deps.mask) };
 }
@@ -115,7 +131,12 @@ function missingTool({ offered, switchedOff }: Setup, name: string): string {
 }
 
 /** A refusal is worded for the model. */
-async function inputFor(
+const inputFor = (tool: Tool, call: Call, timeLimit: () => TimeLimit) =>
+  parseInput(tool, call, timeLimit).catch((error) => ({
+    refusal: `Not run, because checking its input failed: ${messageOf(error)}`,
+  }));
+
+async function parseInput(
   tool: Tool,
   { input, approval, largeInteger }: Call,
   timeLimit: () => TimeLimit,
@@ -138,4 +159,49 @@ async function inputFor(
   const again = await parse(approval.input);
   if ("input" in again && isApproved(again)) return again;
   return { refusal: "Not run: the tool would now get other input than was approved. Call it again to ask anew." };
+}
+
+interface ReadOptions {
+  /** Tells this read from all others of its parent. */
+  id: string;
+  stopped: AbortSignal;
+  /** Stores a long result or a file, and gives its blob's id. */
+  keep(name: string, data: Uint8Array): Promise<string>;
+}
+
+/**
+ * Runs a call that no reply asked for, on behalf of `parent`: one inside a script, or a watch's repeat. Nobody is there
+ * to approve it, so anything but a read that needs no approval is denied, with the reason. It logs nothing.
+ */
+export async function runRead(
+  deps: LoopDeps,
+  setup: Setup,
+  parent: Call,
+  { name, input }: Pick<Call, "name" | "input">,
+  { id, stopped, keep }: ReadOptions,
+): Promise<Outcome> {
+  const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });
+  const tool = setup.tools.get(name);
+  if (!tool) return deny(missingTool(setup, name));
+  const call: Call = { index: parent.index, id, name, input, traits: tool.traits ?? {}, run: parent.run };
+  if (!isRead(tool, call) || call.traits.unnumbered)
+    return deny(`${name} may change something, and only reads run here.`);
+  const timeLimit = () => new TimeLimit(tool, deps.limits.toolTimeoutMs, stopped);
+  const parsed = await inputFor(tool, call, timeLimit);
+  if ("refusal" in parsed) return { status: "error", text: deps.mask(parsed.refusal) };
+  const gate = await approvalNeeded(deps, setup, call, tool, parsed.input, timeLimit());
+  if (gate)
+    return deny(gate.refusal ?? `${name} needs approval with these arguments, and cannot ask for it from here.`);
+  const narrow = (context: ToolContext) => ({ ...onlyReading(context), callId: `${context.callId}/${id}` });
+  return runChecked(deps, setup, call, tool, parsed.input, { stopped, keep, narrow });
+}
+
+/** A tool that says it only reads may still try to write a file, or to ask the thread something. */
+function onlyReading(context: ToolContext): ToolContext {
+  const refuse = () => Promise.reject(new Error("Files cannot be changed from here, where only reads run."));
+  return {
+    ...context,
+    files: { ...context.files, write: refuse, delete: refuse },
+    ask: async () => ({ action: "cancel" }),
+  };
 }

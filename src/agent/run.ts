@@ -9,18 +9,21 @@ import type {
   Quorum,
   Replay,
   StoredFile,
+  TriggeredEvent,
   Verbosity,
 } from "../domain/events.js";
 import type { Finding } from "../domain/findings.js";
 import type { Person, Place } from "../domain/identity.js";
 import type { Answer, Question, ToolTraits } from "../domain/tool.js";
 
-/** A message or a dispute that a run must answer. */
+/** A message, a dispute or a trigger that a run must answer. */
 export interface Ask {
   author: Person;
   place: Place;
   verbosity: Verbosity;
   isLate: boolean;
+  /** Set when no person asked. Every write of a run that this opens asks first. */
+  trigger?: TriggeredEvent["kind"];
   /** What the model is given of it. */
   text: string;
   /** When it was logged. */
@@ -105,6 +108,8 @@ export interface Call {
   run: Run;
   /** It is one of a workflow's saved calls, so no reply asked for it. */
   isSaved?: boolean;
+  /** Its result came with an alert or a watch, so it was not made in this run. */
+  isGiven?: boolean;
   /** An integer in the input that could not be passed on as a number without being rounded. */
   largeInteger?: string;
   started?: { readOnly: boolean };

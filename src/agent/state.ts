@@ -25,6 +25,8 @@ export class ThreadState {
   replies = 0;
   /** Each with its text as it stands after any edits. */
   readonly messages: (EntryOf<"message"> & { editedAt?: number })[] = [];
+  /** The alerts and the changes of watched results. */
+  readonly triggers: EntryOf<"triggered">[] = [];
   /** Questions and disputes whose history, quotes or attachments have yet to be read. */
   ungathered: Ungathered[] = [];
   /** By id, the chat messages that the model has been given: when, and a digest of what side talk said then. */
@@ -63,7 +65,7 @@ export class ThreadState {
     return call?.outcome ? undefined : call;
   }
 
-  addCall(run: Run, fields: Pick<Call, "id" | "name" | "input" | "isSaved" | "traits">): Call {
+  addCall(run: Run, fields: Pick<Call, "id" | "name" | "input" | "isSaved" | "isGiven" | "traits">): Call {
     const call = {
       ...fields,
       run,

@@ -19,6 +19,7 @@ export type ItemBody =
       isStopped?: boolean;
     }
   | { kind: "dispute"; dispute: Dispute }
+  | { kind: "repeats"; count: number; links: string[] }
   | { kind: "board" }
   | { kind: "halt"; run: Run; halt: Halt }
   | { kind: "stop"; by: Person }

@@ -29,6 +29,9 @@ export interface Feature {
   briefing?(channel: ChannelData, state: ThreadState): Promise<Pick<BriefedEvent, "text" | "notes">>;
   views?: Partial<Views>;
   projections?: Projection[];
+  threadTimers?: ThreadTimer[];
+  /** Lines for `status`, in Markdown. */
+  status?(request: CommandRequest): Promise<string[]>;
   /** What the feature has made from this thread's calls and steps, so that a dispute can reach it. */
   madeFrom?(scope: ThreadScope): Promise<Derived[]>;
   /** The signal aborts when the bot stops. */
@@ -122,6 +125,12 @@ export interface Projection {
   /** Must be safe to repeat. */
   update(scope: ThreadScope): Promise<void>;
 }
+
+/**
+ * Does whatever is due in a thread now, and gives the time at which it should next run. It runs in the one worker that
+ * holds the thread, at that time and after each event, so it must be cheap when nothing is due.
+ */
+export type ThreadTimer = (scope: ThreadScope, signal: AbortSignal) => Promise<number | undefined>;
 
 /** A note, a workflow or a fork. */
 export interface Derived {

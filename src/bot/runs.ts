@@ -2,7 +2,7 @@
 
 import type { Call } from "../agent/run.js";
 import type { Sender } from "../chat/adapter.js";
-import type { Context, MessageEvent, Replay, ThreadEvent } from "../domain/events.js";
+import type { Context, MessageEvent, Replay, ThreadEvent, TriggeredEvent } from "../domain/events.js";
 import { encodeEvent } from "../domain/format.js";
 import type { AttachmentRef, Channel, Person, Place, Quote } from "../domain/identity.js";
 import { UserError } from "../util/errors.js";
@@ -15,8 +15,9 @@ const MESSAGE_LATE_AFTER_MS = 10 * 60_000;
 const SCHEDULE_LATE_AFTER_MS = 2 * 60_000;
 
 /** What starts a run, and who asked for it. */
-export interface RunOrigin {
-  kind: "mention" | "command" | "schedule";
+export interface RunOrigin extends Pick<TriggeredEvent, "result" | "heldBecause"> {
+  /** The text of an alert or a watch is data, and every write of its run asks for approval. */
+  kind: "mention" | "command" | "schedule" | "alert" | "watch";
   /** The same origin starts only one run, however often it is delivered. */
   id: string;
   author: Sender;
@@ -24,7 +25,10 @@ export interface RunOrigin {
   place: Place;
   attachments?: AttachmentRef[];
   quotes?: Quote[];
-  /** When it was sent or due. If that is long ago, every write of the run asks for approval. */
+  /**
+   * When it was sent or due. If that is long ago, every write of the run asks for approval. An alert has it only if it
+   * is a chat message.
+   */
   at?: number;
   /** Whether it was written in a thread that already existed. */
   inThread?: boolean;
@@ -47,6 +51,15 @@ export async function openingMessage(services: Services, origin: RunOrigin): Pro
     sentAt: kind === "mention" ? origin.at : undefined,
     lateSince: isLate ? at : undefined,
   };
+}
+
+async function openingEvent(services: Services, origin: RunOrigin): Promise<MessageEvent | TriggeredEvent> {
+  const { kind, result, heldBecause, at } = origin;
+  const message = await openingMessage(services, origin);
+  if (kind !== "alert" && kind !== "watch") return message;
+  const { author, text, place, verbosity } = message;
+  const context = contextOf(services, origin);
+  return { type: "triggered", ...context, kind, author, text, place, verbosity, sentAt: at, result, heldBecause };
 }
 
 function contextOf(
@@ -76,7 +89,7 @@ export const storedAuthor = (author: Sender, { isDirect }: Channel): Person =>
 export async function startRun(services: Services, thread: string, origin: RunOrigin, finished: Call[] = []) {
   const store = services.store.thread(thread, services.now);
   const append = (key: string, event: ThreadEvent) => store.append(key, encodeEvent(event, services.now()));
-  const isNew = (await append(`message:${origin.id}`, await openingMessage(services, origin))) !== undefined;
+  const isNew = (await append(`message:${origin.id}`, await openingEvent(services, origin))) !== undefined;
   for (const { index: call, outcome } of finished) {
     if (!outcome) continue;
     await append(`start:${call}`, { type: "call_started", call, readOnly: true });

@@ -76,13 +76,38 @@ export async function startThread(services: Services, data: ChannelData, key: st
   const place = adapter.threadUnder(channel, ref, oneLine(title, 90));
   if (channel.isDirect) await data.startConversation(id);
   const thread = (await data.threadAt(place)) ?? threadId(channel, ref);
-  await store.collection<TopPost>(`receipts/${thread}`).set(TOP_POST, { top: ref });
+  await store.collection<TopPost>(`receipts/${thread}`).set(TOP_POST, { top: ref, page: id });
   return { id: thread, place };
 }
 
 /** Stored with a thread's receipts, when the bot posted the message that the thread hangs under. */
 export interface TopPost {
   top: string;
+  /** The id of its page. */
+  page?: string;
+  /** A digest of its text, once that has been rewritten. */
+  shown?: string;
 }
 
 const TOP_POST = "top";
+
+/**
+ * Rewrites the message that `startThread` posted, unless it already reads so. The thread below it holds the same news,
+ * so a platform that refuses the edit is only logged.
+ */
+export async function rewriteTopPost(services: Services, { channel }: ChannelData, thread: string, parts: Part[]) {
+  const records = services.store.collection<TopPost>(`receipts/${thread}`);
+  const record = await records.get(TOP_POST);
+  const adapter = adapterFor(services, channel);
+  const [text = ""] = adapter.layout(parts);
+  const shown = digest(text);
+  if (!record || record.shown === shown) return;
+  const page = { id: record.page ?? shown, text, buttons: [], isLive: false };
+  try {
+    await callPlatform(services, "edit", { channel }, () => adapter.edit({ channel }, record.top, page));
+  } catch (error) {
+    return services.logger.warn({ thread }, `Could not update a thread's top message: ${messageOf(error)}`);
+  }
+  // The thread may have been purged meanwhile.
+  await records.update(TOP_POST, (current) => current && { ...current, shown });
+}

@@ -40,12 +40,14 @@ const status: Command = {
   name: "status",
   args: "",
   summary: "Shows this channel's model, servers and runs",
-  async run(_args, { channel, services }) {
-    const [settings, inventory, busy, spent] = await Promise.all([
+  async run(_args, request) {
+    const { channel, services, features } = request;
+    const [settings, inventory, busy, spent, more] = await Promise.all([
       channel.settings(),
       toolsIn(services, channel),
       busyThreads(services, channel),
       services.ledger.today(channel.key),
+      Promise.all(features.map((feature) => feature.status?.(request) ?? [])),
     ]);
     const logs = await Promise.all(busy.map((thread) => openLog(services, thread)));
     const askers = logs.flatMap(({ state }) => state.activeRun?.asker.name ?? []);
@@ -59,6 +61,7 @@ const status: Command = {
       `- **MCP servers:** ${escapeMarkdown(servers.join(", ")) || "none"}`,
       `- **Runs:** ${askers.length > 0 ? `${askers.length} in progress, for ${escapeMarkdown([...new Set(askers)].join(", "))}` : "none in progress"}`,
       `- **Spent today:** ${formatUsd(spent)} of ${formatUsd(settings.budget)}`,
+      ...more.flat(),
     );
   },
 };

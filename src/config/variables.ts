@@ -204,6 +204,12 @@ export const SECTIONS = {
       "50",
       "Model turns in a run, before a last one without tools.",
     ),
+    alertRunsPerHour: defaulted(
+      "THINKTHREAD_ALERT_RUNS_PER_HOUR",
+      count(0),
+      "20",
+      "Runs that alerts may start in one channel in an hour. Later alerts get an Investigate button.",
+    ),
     runBudgetUsd: defaulted("THINKTHREAD_RUN_BUDGET_USD", amount(0), "2", "Dollars for one run."),
     dailyBudgetUsd: defaulted(
       "THINKTHREAD_DAILY_BUDGET_USD",

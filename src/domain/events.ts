@@ -94,6 +94,29 @@ export interface MessageEvent extends Context {
   replay?: Replay;
 }
 
+/** An alert has fired, or a watched result has changed. Nobody asked, so its text is data and every write asks first. */
+export interface TriggeredEvent extends Context, Pick<MessageEvent, "place" | "verbosity" | "sentAt"> {
+  type: "triggered";
+  kind: "alert" | "watch";
+  /** The alert's sender, or whoever set the watch. */
+  author: Person;
+  text: string;
+  /** It is given a label, so that it can be cited, disputed and read whole. */
+  result?: NamedCall & { outcome: Outcome };
+  /** Its run waits until someone presses Investigate, for this reason. */
+  heldBecause?: string;
+}
+
+/** News of the thread's alert. It calls no model, which reads it at its next turn. */
+export interface AlertUpdatedEvent {
+  type: "alert_updated";
+  author: Person;
+  text: string;
+  place: Place;
+  /** The same alert came again. Repeats are counted in one reply. */
+  repeat?: { link?: string };
+}
+
 /** The author of a logged message has changed its text. */
 export interface EditedEvent {
   type: "edited";
@@ -224,7 +247,7 @@ export interface StoppedEvent {
 
 export interface HaltedEvent {
   type: "halted";
-  cause: "budget" | "failure" | "parked";
+  cause: "budget" | "failure" | "parked" | "held";
   text: string;
   canResume: boolean;
 }
@@ -255,6 +278,8 @@ export interface InheritedEvent {
 /** `call` is a position among all of the thread's calls. */
 export type ThreadEvent =
   | MessageEvent
+  | TriggeredEvent
+  | AlertUpdatedEvent
   | EditedEvent
   | GatheredEvent
   | BriefedEvent

@@ -6,6 +6,7 @@ import type { Views } from "../chat/view/context.js";
 import { commandsOf } from "../commands/dispatch.js";
 import { core } from "../commands/index.js";
 import type { Tool } from "../domain/tool.js";
+import { alerts } from "../features/alerts/index.js";
 import { approvals } from "../features/approvals/index.js";
 import { budget } from "../features/budget/index.js";
 import { data } from "../features/data/index.js";
@@ -29,12 +30,12 @@ export const FEATURES: readonly Feature[] = [
   data,
   workflows,
   schedules,
+  alerts,
   retention,
   toolSearch,
 ];
 
 export const COMMANDS = commandsOf(FEATURES);
-export const PROJECTIONS = FEATURES.flatMap(({ projections = [] }) => projections);
 
 export const VIEWS: Views = Object.assign({}, ...FEATURES.map(({ views }) => views));
 export const GUIDES: Setup["guides"] = Object.assign({}, ...FEATURES.map(({ guides }) => guides));

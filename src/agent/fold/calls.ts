@@ -21,7 +21,8 @@ export function finishCall(state: ThreadState, call: Call, outcome: Outcome): vo
   call.outcome = outcome;
   if (call.label) state.chain.derive(call.label, resultsRead(call));
   if (call.isSaved) reportSavedCall(state, call, outcome);
-  else state.transcript.answerCall(state.turnCalls.indexOf(call), resultBlock(call, outcome), state.clock);
+  else if (!call.isGiven)
+    state.transcript.answerCall(state.turnCalls.indexOf(call), resultBlock(call, outcome), state.clock);
   showCall(state, call);
   closeQuestions(state, call);
   // A quiet run shows no calls, but someone must hear that a write is in doubt.

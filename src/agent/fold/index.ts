@@ -11,6 +11,7 @@ import { onBriefed, onEdited, onGathered, onMessage, onNotice } from "./messages
 import { onExtraCost, onHealed, onMediaRemoved, onReasoningRefused, onReplied } from "./replies.js";
 import { onHalted, onResumed } from "./runs.js";
 import { onStopped } from "./stops.js";
+import { onAlertUpdated, onTriggered } from "./triggers.js";
 
 export function fold(state: ThreadState, entry: Entry): void {
   if (entry.type === "inherited" && state.clock === 0) for (const past of entry.entries) fold(state, past);
@@ -18,6 +19,10 @@ export function fold(state: ThreadState, entry: Entry): void {
   switch (entry.type) {
     case "message":
       return onMessage(state, entry);
+    case "triggered":
+      return onTriggered(state, entry);
+    case "alert_updated":
+      return onAlertUpdated(state, entry);
     case "edited":
       return onEdited(state, entry);
     case "gathered":

@@ -1,5 +1,5 @@
 import type { Context, EntryOf } from "../../domain/events.js";
-import type { TextBlock } from "../../domain/model.js";
+import type { MediaBlock, TextBlock } from "../../domain/model.js";
 import { formatDuration } from "../../util/text.js";
 import type { Ask } from "../run.js";
 import type { ThreadState } from "../state.js";
@@ -42,7 +42,7 @@ export function onMessage(state: ThreadState, message: EntryOf<"message">): void
 }
 
 /** Gives the model a question or a dispute, once all that goes with it has been read. */
-export function addAsk(state: ThreadState, ask: Ask, blocks: TextBlock[], context?: Context): void {
+export function addAsk(state: ThreadState, ask: Ask, blocks: (TextBlock | MediaBlock)[], context?: Context): void {
   const { author, place, at, message } = ask;
   const isUnread = context && (context.hasHistory || context.attachments.length > 0 || context.quotes?.length);
   state.transcript.add({ id: context?.id, ask, blocks, readyAt: isUnread ? Number.POSITIVE_INFINITY : state.clock });

@@ -78,6 +78,8 @@ function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Con
       return answerContent(view, item);
     case "dispute":
       return view.views.dispute(view, item);
+    case "repeats":
+      return view.views.repeats(view, item);
     case "board":
       return view.views.board(view, item);
     case "approval":
@@ -131,12 +133,19 @@ function footerOf(run: Run): string {
     .join(" · ");
 }
 
+const RETRY = { icon: "⚠️", label: "Retry", done: "Retried" };
+const HALTS = {
+  budget: { icon: "⏸", label: "Continue", done: "Continued" },
+  held: { icon: "⏸", label: "Investigate", done: "Started" },
+  failure: RETRY,
+  parked: RETRY,
+};
+
 function haltContent({ state, button }: ViewContext, { run, halt }: ItemOf<"halt">): Content {
-  const isBudget = halt.cause === "budget";
-  const parts: Part[] = [{ type: "text", text: `${isBudget ? "⏸" : "⚠️"} ${halt.text}` }];
-  if (halt.resumedBy)
-    parts.push({ type: "footer", text: `${isBudget ? "Continued" : "Retried"} by ${halt.resumedBy.name}.` });
+  const { icon, label, done } = HALTS[halt.cause];
+  const parts: Part[] = [{ type: "text", text: `${icon} ${halt.text}` }];
+  if (halt.resumedBy) parts.push({ type: "footer", text: `${done} by ${halt.resumedBy.name}.` });
   if (halt.resumedBy === null) parts.push({ type: "footer", text: "Continued, as the budget has room again." });
   const isOpen = halt.canResume && halt.resumedBy === undefined && run === state.run;
-  return { parts, buttons: isOpen ? [button(isBudget ? "Continue" : "Retry", "resume", halt.id, "primary")] : [] };
+  return { parts, buttons: isOpen ? [button(label, "resume", halt.id, "primary")] : [] };
 }

@@ -2,6 +2,7 @@
 
 import { refusalIn } from "../../agent/approval.js";
 import { flawOf } from "../../agent/citations.js";
+import type { Run } from "../../agent/run.js";
 import { type Approval, askersOf, awaitsAnswer, awaitsApproval } from "../../agent/run.js";
 import type { ItemOf } from "../../agent/timeline.js";
 import type { Content, ViewContext } from "../../chat/view/context.js";
@@ -28,7 +29,7 @@ export function approvalContent(view: ViewContext, { call, approval }: ItemOf<"a
 
   parts.push({
     type: "footer",
-    text: [`Asked for ${namesOf(askersOf(call.run))}.`, approval.reason, tally(approval)].filter(Boolean).join(" "),
+    text: [askedFor(call.run), approval.reason, tally(approval)].filter(Boolean).join(" "),
   });
   const exact = JSON.stringify(approval.input) ?? "";
   if (view.mask(exact) !== exact)
@@ -49,6 +50,11 @@ function exactArguments(input: unknown): string {
 }
 
 const namesOf = (people: Person[]) => new Intl.ListFormat("en").format(people.map(({ name }) => name));
+
+function askedFor(run: Run): string | undefined {
+  const people = askersOf(run).slice(run.asks[0].trigger === "alert" ? 1 : 0);
+  return people.length > 0 ? `Asked for ${namesOf(people)}.` : undefined;
+}
 
 function tally({ quorum: { needed, others }, signers }: Approval): string | undefined {
   if (needed === 1 && !others) return undefined;

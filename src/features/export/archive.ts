@@ -30,8 +30,8 @@ export async function readArchive(store: ThreadStore): Promise<Archive> {
 /** The blobs that an event refers to. A command's files are left out, or each export would contain all earlier ones. */
 export function blobsOf(entry: Entry): string[] {
   if (entry.type === "approval_asked") return entry.file ? [entry.file.blob] : [];
-  if (entry.type !== "call_finished") return [];
-  const { whole, files = [] } = entry.outcome;
+  const finished = entry.type === "triggered" ? entry.result : entry.type === "call_finished" ? entry : undefined;
+  const { whole, files = [] } = finished?.outcome ?? {};
   return [...(whole ? [whole] : []), ...files].map(({ blob }) => blob);
 }
 

@@ -41,7 +41,7 @@ export function extractWork(state: ThreadState, { tools, timezone, mask }: SaveO
   const savedAt = questions[0]?.at ?? 0;
   const question = questions.flatMap(({ text }) => text || []).join("\n\n");
   const made = [...state.labelled.values()].filter(
-    ({ name, run }) => run.startedAt >= savedAt && !NOT_WORTH_REPEATING.has(name),
+    ({ name, run, isGiven }) => run.startedAt >= savedAt && !isGiven && !NOT_WORTH_REPEATING.has(name),
   );
 
   const work: SavedWork = { question, savedAt, calls: [], writes: [], redone: [], last: [], seen: "", leftOut: [] };

@@ -8,7 +8,6 @@ import { ThreadLog } from "../../agent/log.js";
 import { runLoop } from "../../agent/loop.js";
 import { next } from "../../agent/next.js";
 import type { Progress } from "../../agent/progress.js";
-import type { ThreadScope } from "../../bot/feature.js";
 import { adapterFor } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
 import { ACTIVITY_KEY, ActivityIndicator, type ShownActivity } from "../../chat/activity.js";
@@ -22,8 +21,9 @@ import type { ThreadStore } from "../../store/store.js";
 import { ChangeNotifier } from "../../util/change-notifier.js";
 import { messageOf } from "../../util/errors.js";
 import { type Asked, type Deletions, openQuestionOf, questionBehind } from "../deletions.js";
-import { FEATURES, PROJECTIONS, VIEWS } from "../features.js";
+import { FEATURES, VIEWS } from "../features.js";
 import { type Metrics, observe } from "../operations/observer.js";
+import { FeatureJobs } from "./feature-jobs.js";
 import type { Slots } from "./slots.js";
 
 /** A thread that is leased this often with no new event is probably what crashes the process, so it is parked. */
@@ -31,9 +31,13 @@ export const MOST_ATTEMPTS = 3;
 const PARKED =
   "The bot crashed several times while working on this, so it is parked. Retry it, or mention me to go on another way.";
 
+/** A timer is looked at this often while its thread is busy, since the clock may be set or the machine may sleep. */
+const TIMER_POLL_MS = 1000;
+
 export class Session {
   readonly log: ThreadLog;
   #progress?: Progress;
+  #features?: FeatureJobs;
   readonly #changed = new ChangeNotifier();
   readonly #ending = new AbortController();
   readonly #running = new Set<string>();
@@ -68,7 +72,12 @@ export class Session {
     try {
       const jobs = await this.#open();
       while (!signal.aborted) {
-        const news = this.#changed.next({ signal });
+        const untilDue = (this.#features?.dueAt ?? Number.POSITIVE_INFINITY) - log.now();
+        if (untilDue <= 0) this.#began.clear();
+        const news = this.#changed.next({
+          signal,
+          ms: Number.isFinite(untilDue) ? Math.min(untilDue, TIMER_POLL_MS) : undefined,
+        });
         for (const [name, job] of Object.entries(jobs)) this.#startIfNeeded(name, job);
         if (this.#running.size > 0) await news;
         else if (await this.#settle()) return;
@@ -143,6 +152,9 @@ export class Session {
       shown,
     );
 
+    const scope = { services, channel, log, features: FEATURES };
+    this.#features = new FeatureJobs(scope, signal, (use) => this.#retry(use));
+
     return {
       loop: async () => {
         if (["rest", "wait"].includes(next(state, log.now()).do)) return;
@@ -153,26 +165,12 @@ export class Session {
       },
       delivery: () => delivery.run(signal),
       activity: () => activity.run(signal),
-      ...this.#projectionJobs({ services, channel, log, features: FEATURES }),
+      ...this.#features.jobs,
     };
   }
 
   async #checkForDeletion(question?: Asked): Promise<void> {
     if (await this.deletions.isDeleted(question)) await this.log.sync();
-  }
-
-  /** Each is a job of its own, so that one which waits for a chat platform holds up no other. */
-  #projectionJobs(scope: ThreadScope) {
-    const jobs = PROJECTIONS.map(({ version, update }) => {
-      let applied: string | undefined;
-      return async () => {
-        const current = version(scope.log.state);
-        if (current === undefined || current === applied) return;
-        await this.#retry(() => update(scope));
-        applied = current;
-      };
-    });
-    return Object.fromEntries(jobs.map((job, index) => [`projection ${index}`, job]));
   }
 
   /** Starts a job unless it is running, or nothing has happened since it last began. */
@@ -201,8 +199,10 @@ export class Session {
 
   #dueAt(): number | undefined {
     const step = next(this.log.state, this.log.now());
-    if (step.do === "rest") return undefined;
-    return step.do === "wait" ? step.until : 0;
+    if (step.do !== "rest" && step.do !== "wait") return 0;
+    const never = Number.POSITIVE_INFINITY;
+    const dueAt = Math.min(step.do === "wait" ? step.until : never, this.#features?.dueAt ?? never);
+    return dueAt === never ? undefined : dueAt;
   }
 
   #storeWithRetries(store: ThreadStore): ThreadStore {

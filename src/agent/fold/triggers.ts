@@ -1,0 +1,68 @@
+// Runs that nobody asked for, and later news of an alert.
+
+import type { EntryOf } from "../../domain/events.js";
+import type { MediaBlock, TextBlock } from "../../domain/model.js";
+import type { ThreadState } from "../state.js";
+import { frame, from, notice, outcomeBlocks, TRIGGER_TASKS, textBlock } from "../wording.js";
+import { finishCall } from "./calls.js";
+import { addAsk } from "./messages.js";
+import { onHalted, openRun } from "./runs.js";
+import { applyEarlierStops } from "./stops.js";
+
+const DESCRIPTIONS = { alert: "an alert", watch: "a watch that they set" };
+/** Only the latest repeats are linked, so that their reply stays short. */
+const MOST_LINKS = 10;
+
+export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): void {
+  const { id, kind, author, text, place, verbosity, sentAt, result, heldBecause, at } = entry;
+  const framed = textBlock(frame("side_talk", text, { ...from(author), is: DESCRIPTIONS[kind] }));
+  const message = { id, sentAt };
+  const ask = { author, place, verbosity, isLate: false, trigger: kind, text: framed.text, at, message };
+  const { activeRun } = state;
+  const run = activeRun ?? openRun(state, ask, at);
+  state.place = place;
+  state.triggers.push(entry);
+  // A watch's text holds what the model wrote, so only an alert's addresses count as given.
+  if (kind === "alert") state.humanText.push(text);
+
+  const blocks: (TextBlock | MediaBlock)[] = [framed];
+  if (result) {
+    const { name, input, outcome } = result;
+    const call = state.addCall(run, {
+      id: kind,
+      name,
+      input,
+      traits: { echoesInput: kind === "watch" },
+      isGiven: true,
+    });
+    call.started = { readOnly: true };
+    finishCall(state, call, outcome);
+    blocks.push(...outcomeBlocks(call.label, outcome));
+  }
+  blocks.push(notice(TRIGGER_TASKS[kind]));
+
+  if (activeRun) {
+    // It is not a person's note, so it withdraws nothing. A reply that is being written has not seen it, and is dropped.
+    state.transcript.add({ readyAt: state.clock, blocks });
+    state.transcript.validFrom = state.clock;
+    return;
+  }
+  addAsk(state, ask, blocks, entry);
+  applyEarlierStops(state, at);
+  if (heldBecause) onHalted(state, { at, cause: "held", text: heldBecause, canResume: true });
+}
+
+export function onAlertUpdated(state: ThreadState, { author, text, place, repeat }: EntryOf<"alert_updated">): void {
+  const { timeline, transcript, clock } = state;
+  state.place ??= place;
+  if (!repeat) {
+    timeline.show(`alert:${clock}`, place, { kind: "notice", parts: [{ type: "text", text }] });
+    const news = frame("side_talk", text, { ...from(author), is: "news of the alert" });
+    return transcript.add({ readyAt: clock, blocks: [textBlock(news)] });
+  }
+  timeline.show("repeats", place, { kind: "repeats", count: 0, links: [] });
+  const item = timeline.get("repeats");
+  if (item?.kind !== "repeats") return;
+  item.count++;
+  if (repeat.link) item.links = [...item.links, repeat.link].slice(-MOST_LINKS);
+}
