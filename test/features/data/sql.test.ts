@@ -22,6 +22,7 @@ const FILES = {
   "Kunden.csv.gz": gzipSync("Kunden;;\n\nOrder;Name;Limit\n007;Müller;1.200,50\n;;\n012;Meier;0,25\nSumme;;1.200,75\n"),
   "log.jsonl": '{"user":{"id":7}}\n{"user":{"id":8}}\n',
   "keys.tsv.gz": gzipSync(`name\tkey\nbot\t${SECRET}\n`),
+  "many.csv": `n,twice\n${Array.from({ length: 250 }, (_, n) => `${n},${2 * n}`).join("\n")}`,
   "days.csv": "day,n\n01/02/2026,1\n03/04/2026,2\n",
   "eu/costs.csv": "item,usd\na,1\n",
   "us/costs.csv": "item,usd\na,2\n",
@@ -57,6 +58,11 @@ test.each([
   ['select a.usd + b.usd from "eu/costs.csv" a, "us/costs.csv" b', [[3]]],
   ["with costs as (select 5 n) select n from costs -- from nothing", [[5]]],
   ["select count(*) from (select * from days) where n in (select count from events)", [[2]]],
+  ["select count(*) from days natural join (select 2 n)", [[1]]],
+  ["select count(*), sum(N * 2) from days where (day, 1) in days", [[1, 2]]],
+  ['select c.*, 1 from "eu/costs.csv" c', [["a", 1, 1]]],
+  ["select count(*) from log", [[2]]],
+  ["select count(*), sum(n), sum(twice) from many", [[250, 31_125, 62_250]]],
   ["select 0.1 + 0.2, 7 / 2;", [[0.3, 3]]],
 ])("answers %s", async (query, rows) => {
   expect((await sql(query)).rows).toEqual(rows);

@@ -36,6 +36,7 @@ describe("a CSV", () => {
     ["a title", "Prices, March\n\nsku;price\nA;1200,5\nB;2\n"],
     ["a padded title and margins", ",Prices,,\n,,,\n,sku,price,\n,A,1200.5,\n,,,\n,B,2,\n"],
     ["a row of units", "sku,price\n,€\nA,1200.5\nB,2\n"],
+    ["a row of units with a dash", "sku,price\n-,(net)\nA,1200.5\nB,2\n"],
     ["a repeated header", "sku,price\nA,1200.5\nsku,price\nB,2\n"],
     ["a total and a note", "sku,price\nA,1200.5\nB,2\nTotal,1202.5\nSource: the shop\n"],
     ["a rounded total", "sku,price\nA,1200.5\nB,2\n\nSumme:,1203\n"],
@@ -132,6 +133,11 @@ describe("a column", () => {
     const { rows, remarks } = await csv("units;price;from;to\n1.234;2,5;01/02/2026;28/02/2026");
     expect([rows, remarks]).toEqual([[[1234, 2.5, "2026-02-01", "2026-02-28"]], ""]);
   });
+});
+
+test("a column of dates that holds Excel's day numbers is named", async () => {
+  const { remarks } = await csv("order_date,amount\n46095,46095\n46100,46100");
+  expect(remarks).toMatch(/^Column "order_date" may hold Excel's day numbers.*$/);
 });
 
 test("JSON keeps large ids, nested values and keys that only some rows have", async () => {

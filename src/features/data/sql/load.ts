@@ -7,13 +7,14 @@ import { gunzip, isGzip, type UnpackLimits } from "../archives.js";
 import { type Cell, readTables } from "../tables/index.js";
 import { type SourceTable, tableInResult } from "./result.js";
 import { fullName, isNameOf, type Source } from "./sources.js";
-import { identifier } from "./syntax.js";
+import { columnFilter, identifier } from "./syntax.js";
 
 export interface OpenTable extends SourceTable {
   /** The file's path, or the result's label. */
   origin: string;
 }
 
+const BATCH_CELLS = 200;
 const SQL_TYPES: Record<string, string> = { integer: "INTEGER", boolean: "INTEGER", real: "REAL", any: "" };
 
 /** The store masks only plain text files. Others are masked here, or a query could give out a secret in pieces. */
@@ -59,11 +60,26 @@ export function findTable(name: string, tables: OpenTable[]): OpenTable | undefi
   throw new UserError(`More than one table is named ${name}. Write the one you mean, with its quotes: ${choices}.`);
 }
 
-export function createTable(database: Database, name: string, { columns, rows }: SourceTable): void {
+/** Filling a table takes most of a query's time, so a column that the query cannot read stays NULL. */
+export function createTable(database: Database, name: string, { columns, rows }: SourceTable, query: string): void {
   const definitions = columns.map((column) => `${identifier(column.name)} ${SQL_TYPES[column.type] ?? "TEXT"}`);
   // A temporary table is in SQLite's own memory, which the limit covers. Any other is in a file that sql.js emulates.
   database.run(`CREATE TEMP TABLE ${identifier(name)} (${definitions.join(", ")}); BEGIN`);
-  const insert = database.prepare(`INSERT INTO ${identifier(name)} VALUES (${columns.map(() => "?").join(", ")})`);
-  for (const row of rows) insert.run(row as SqlValue[]);
+  const mayRead = columnFilter(query);
+  const read = columns.flatMap((column, index) => (mayRead(column.name) ? { ...column, index } : []));
+  // A query that only counts still needs the rows.
+  const filled = read.length > 0 ? read : columns.slice(0, 1).map((column) => ({ ...column, index: 0 }));
+  const into = `INSERT INTO ${identifier(name)} (${filled.map((column) => identifier(column.name))})`;
+  const insertOf = (count: number) =>
+    database.prepare(`${into} VALUES ${Array(count).fill(`(${filled.map(() => "?")})`)}`);
+
+  const batchRows = Math.ceil(BATCH_CELLS / filled.length);
+  const insertBatch = insertOf(batchRows);
+  const cells: Cell[] = [];
+  for (const row of rows) {
+    for (const { index } of filled) cells.push(row[index] ?? null);
+    if (cells.length === batchRows * filled.length) insertBatch.run(cells.splice(0) as SqlValue[]);
+  }
+  if (cells.length > 0) insertOf(cells.length / filled.length).run(cells as SqlValue[]);
   database.run("COMMIT");
 }

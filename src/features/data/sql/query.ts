@@ -76,7 +76,7 @@ async function openDatabase(memoryMb: number): Promise<Database> {
 }
 
 function prepare(database: Database, query: string, tables: Map<string, OpenTable>): Statement {
-  for (const [name, table] of tables) createTable(database, name, table);
+  for (const [name, table] of tables) createTable(database, name, table, query);
   database.run("PRAGMA query_only = ON");
   database.prepare(withStrictQuotes(query)).free();
   return database.prepare(query);

@@ -40,6 +40,19 @@ export function tablesNamed(query: string): string[] {
   return [...names].flatMap(([key, name]) => (own.has(key) ? [] : name));
 }
 
+/** Tells whether a query may read a column: by its name, or through `*`, a NATURAL JOIN or `IN table`. */
+export function columnFilter(query: string): (column: string) => boolean {
+  const tokens = tokensOf(query).map((token) => token.toLowerCase());
+  const readsAll = tokens.some((token, at) => {
+    const next = tokens[at + 1];
+    return (
+      token === "natural" || (token === "*" && (next === "from" || next === ",")) || (token === "in" && next !== "(")
+    );
+  });
+  const names = new Set(tokens.map(unquoted));
+  return (column) => readsAll || names.has(column.toLowerCase());
+}
+
 export const hasSeveralStatements = (query: string) =>
   tokensOf(query).some((token, at, tokens) => token !== ";" && tokens[at - 1] === ";");
 

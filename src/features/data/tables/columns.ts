@@ -29,6 +29,10 @@ const MOST_MISTYPED = 0.05;
 /** Release 1.10 is not release 1.1. */
 const VERSION_NAME = /version|release/i;
 
+const DATE_NAME = /(?<![a-z])(date|day|datum|fecha)(?![a-z])/i;
+/** Excel's numbers for the days from 1954 to 2064. */
+const isDayNumber = (value: number) => value > 20_000 && value < 60_000;
+
 export const isBlank = (cell: Cell | undefined): cell is null | undefined | "" =>
   cell === null || cell === undefined || cell === "";
 
@@ -78,6 +82,7 @@ export class ColumnProfile {
   private readonly units = new Set<string>();
   private hasCode = false;
   private missing = 0;
+  private hasOnlyDayNumbers = true;
   /** The first value that two notations read differently. */
   private twoWay?: string;
 
@@ -95,6 +100,7 @@ export class ColumnProfile {
       if (value !== undefined && reading !== undefined && value !== reading) this.twoWay ??= String(cell);
       reading ??= value;
     }
+    if (typeof reading === "number") this.hasOnlyDayNumbers &&= isDayNumber(reading);
     if (typeof reading !== "number" || typeof cell !== "string") return;
     this.hasCode = isCode(cell);
     const unit = unitOf(cell);
@@ -116,7 +122,11 @@ export class ColumnProfile {
     if (first.objection) return textReader(`is text, since ${quoted(first.objection)} is not a ${kind} like the rest.`);
     if (kind === "number" && this.units.size > 1)
       return textReader(`is text, since it mixes ${[...this.units].join(" and ")}. Total each apart.`);
-    if (fits.length === 1 || this.twoWay === undefined) return this.typedReader(first);
+    if (fits.length === 1 || this.twoWay === undefined) {
+      const mayBeDays = kind === "number" && this.hasOnlyDayNumbers && DATE_NAME.test(name);
+      const doubt = "may hold Excel's day numbers. If so, date('1899-12-30', n || ' days') gives the date.";
+      return this.typedReader(first, mayBeDays ? doubt : undefined);
+    }
 
     const settled = fits.filter(({ notation }) => proven.includes(notation));
     if (settled[0] && !settled[1]) return this.typedReader(settled[0]);

@@ -28,7 +28,8 @@ export function findHeader(top: Cell[][]): { title: Cell[][]; header?: Cell[] } 
   return { title: top.slice(0, start), header: isData ? undefined : first };
 }
 
-/** Only currency signs, or words in brackets such as (ms). */
+const isUnit = (cell: Cell) => unitOf(String(cell)) === cell || /^(\(\D{1,8}\)|\[\D{1,8}\])$/.test(String(cell));
+
+/** Only currency signs or words in brackets such as (ms), with a dash where a column has no unit. */
 export const isUnitsRow = (row: Cell[]) =>
-  filled(row).every((cell) => unitOf(String(cell)) === cell || /^(\(\D{1,8}\)|\[\D{1,8}\])$/.test(String(cell))) &&
-  isBlank(row[0]);
+  row.some(isUnit) && !isUnit(row[0] ?? null) && filled(row).every((cell) => cell === "-" || isUnit(cell));

@@ -7,7 +7,9 @@ import type { Cell, Table } from "./table.js";
 
 /** Excel counts days from here, so a time of day or a duration arrives as a date just after it. */
 const EXCEL_EPOCH = Date.UTC(1899, 11, 30);
-const FIRST_TRUE_DATE = Date.UTC(1901, 0, 1);
+/** Workbooks from older Macs count from here instead. */
+const MAC_EPOCH = Date.UTC(1904, 0, 1);
+const LONGEST_DURATION_MS = 367 * 86_400_000;
 
 /** The library reads both kinds of cell as empty, so they are looked for in the XML. */
 const LOST_CELLS = [
@@ -29,10 +31,12 @@ export async function readWorkbook(bytes: Uint8Array, limits: UnpackLimits): Pro
     for (const { pattern, remark } of LOST_CELLS) if (pattern.test(xml)) remarks.add(remark);
   }
 
+  const settings = new TextDecoder().decode(parts.find(({ name }) => name.endsWith("workbook.xml"))?.bytes);
+  const epoch = /date1904="(1|true)"/.test(settings) ? MAC_EPOCH : EXCEL_EPOCH;
   const tables: Table[] = [];
   for (const { sheet, data } of await readSheets(parts)) {
     const builder = new SheetBuilder();
-    for (const row of data) builder.add(row.map(cellOf));
+    for (const row of data) builder.add(row.map((value) => cellOf(value, epoch)));
     const table = builder.finish();
     if (table) tables.push({ ...table, ...(tables.length > 0 && { sheet }), remarks: [...table.remarks, ...remarks] });
   }
@@ -50,11 +54,11 @@ async function readSheets(parts: ArchiveEntry[]) {
   }
 }
 
-function cellOf(value: unknown): Cell {
+function cellOf(value: unknown, epoch: number): Cell {
   if (!(value instanceof Date)) return value as Cell;
   // A time is stored as a fraction of a day, so 09:30 can arrive as 09:29:59.999.
   const time = Math.round(value.getTime() / 1000) * 1000;
-  if (!(time >= EXCEL_EPOCH && time < FIRST_TRUE_DATE)) return dateText(new Date(time));
-  const hours = Math.floor((time - EXCEL_EPOCH) / 3_600_000);
+  if (!(time >= epoch && time < epoch + LONGEST_DURATION_MS)) return dateText(new Date(time));
+  const hours = Math.floor((time - epoch) / 3_600_000);
   return String(hours).padStart(2, "0") + new Date(time).toISOString().slice(13, 19);
 }
