@@ -92,7 +92,7 @@ async function runChecked(
     stopped,
     keep,
     narrow = (context) => context,
-  }: Omit<ReadOptions, "id"> & { narrow?(context: ToolContext): ToolContext },
+  }: Omit<CallOptions, "id"> & { narrow?(context: ToolContext): ToolContext },
 ): Promise<Outcome> {
   const sources = new SourceTracker(deps.log.state, call);
   const outcome = await runTool(tool, {
@@ -161,7 +161,7 @@ async function parseInput(
   return { refusal: "Not run: the tool would now get other input than was approved. Call it again to ask anew." };
 }
 
-interface ReadOptions {
+interface CallOptions {
   /** Tells this read from all others of its parent. */
   id: string;
   stopped: AbortSignal;
@@ -178,7 +178,7 @@ export async function runRead(
   setup: Setup,
   parent: Call,
   { name, input }: Pick<Call, "name" | "input">,
-  { id, stopped, keep }: ReadOptions,
+  { id, stopped, keep }: CallOptions,
 ): Promise<Outcome> {
   const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });
   const tool = setup.tools.get(name);
