@@ -41,9 +41,19 @@ scenario("each kind of attachment reaches the model, or is named in the thread",
   expect(sourceOf(image)).toMatchObject({ media_type: "image/png", data: png(2).toString("base64") });
   expect(sourceOf(pdf)).toMatchObject({ media_type: "application/pdf", data: pdfBytes.toString("base64") });
   expect(sourceOf(wide)).toMatchObject({ media_type: "image/jpeg" });
-  const tag = chat.platform === "discord" ? "team_message" : "attached_file";
-  expect(paste.sent).toContain(`Why is checkout slow?\n</${tag}>`);
+  const opening = chat.platform === "discord" ? 'team_message from="ben" id="\\w+"' : "attached_file .*";
+  expect(paste.sent).toMatch(new RegExp(`<${opening}>\nWhy is checkout slow`));
   expect(log.sent).toMatch(/first line[\s\S]*characters are left out here[\s\S]*last line/);
+
+  const preview = png(3);
+  const huge = Buffer.alloc(2 * 2 ** 20);
+  const [heic, large, video] = await Promise.all([
+    attach(world, `room${rooms++}`, { ...file("IMG_1.HEIC", "\0\0\0\x18ftypheic"), preview }),
+    attach(world, `room${rooms++}`, { ...file("large.jpg", huge), type: "image/jpeg", preview }),
+    attach(world, `room${rooms++}`, { ...file("clip.mp4", huge), type: "video/mp4", preview }),
+  ]);
+  const previewed = preview.toString("base64");
+  expect([heic, large, video].map((each) => sourceOf(each)?.data)).toEqual([previewed, previewed, undefined]);
 
   const refused: [string, string | Buffer, RegExp][] = [
     ["huge.log", "x".repeat(2 * 2 ** 20), /huge\.log\. It is 2 MB, and the limit for an attachment is 1 MB/],

@@ -12,6 +12,8 @@ export interface FakeFile {
   name: string;
   type?: string;
   bytes: Buffer;
+  /** The smaller picture that the platform makes of it. */
+  preview?: Buffer;
 }
 
 /** "lose-reply" acts and then answers 500; "error" answers 500 without acting; "forbid" is a missing permission. */

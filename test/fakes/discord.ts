@@ -86,7 +86,9 @@ export async function startDiscord(): Promise<FakeDiscord> {
     }
     if (folder !== "attachments") return handleRest(exchange);
     if (exchange.request.headers.authorization) chat.violations.push("discord: the token was sent to the file host");
-    return exchange.response.writeHead(world.files.has(id) ? 200 : 404).end(world.files.get(id)?.bytes);
+    const file = world.files.get(id);
+    const bytes = (exchange.url.searchParams.has("format") && file?.preview) || file?.bytes;
+    return exchange.response.writeHead(file ? 200 : 404).end(bytes);
   }, gateway.accept.bind(gateway));
 
   function handleFor(id: string, parent: Room, message?: APIMessage): FakeThread {

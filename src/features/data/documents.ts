@@ -1,6 +1,7 @@
 // Gives the text of a file. This blocks, so it is for a worker thread.
 import { decodeFile } from "../../util/decode.js";
 import { messageOf, UserError } from "../../util/errors.js";
+import { oneLine } from "../../util/text.js";
 import { type ArchiveEntry, gunzip, isGzip, isTar, isZip, type UnpackLimits, untar, unzip } from "./archives.js";
 
 export interface DocumentText {
@@ -42,7 +43,7 @@ export async function openFile(
     if (has(/^word\/document\d*\.xml$/)) return { text: await (await import("./office/docx.js")).docxText(bytes) };
     if (has(/^ppt\/presentation\.xml$/)) return { text: (await import("./office/pptx.js")).pptxText(entries) };
   } catch (error) {
-    throw new UserError(`It is damaged (${messageOf(error)}). Open it and save it again.`);
+    throw new UserError(`It is damaged (${oneLine(messageOf(error), 100)}). Open it and save it again.`);
   }
   if (has(/^mimetype$/) && has(/^content\.xml$/))
     throw new UserError("It is in an OpenDocument format. Save it as .docx, .xlsx or .pptx, and attach that.");

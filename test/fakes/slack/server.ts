@@ -105,7 +105,8 @@ export function requestHandler(controls: Controls, workspace: Workspace, effects
     if (!file) return response.writeHead(404).end();
     if (request.method === "GET") {
       const mayRead = !authError(exchange, "bot") && controls.scopes.includes("files:read");
-      return response.end(mayRead ? file.bytes : "<!DOCTYPE html><title>Sign in | Slack</title>");
+      const bytes = exchange.url.searchParams.has("thumb") ? file.preview : file.bytes;
+      return response.end(mayRead ? bytes : "<!DOCTYPE html><title>Sign in | Slack</title>");
     }
     const [part = ""] = (await formData(exchange)).values();
     file.bytes = Buffer.from(await new Response(part).arrayBuffer());

@@ -96,8 +96,18 @@ export class Workspace {
   fileRef(id: string, origin: string): NonNullable<Message["files"]> {
     const file = this.files.get(id);
     if (!file) return [];
-    const { name, type: mimetype, bytes } = file;
-    return [{ id, name, mimetype, size: bytes.length, url_private_download: `${origin}/files/${id}` }];
+    const { name, type: mimetype, bytes, preview } = file;
+    const url = `${origin}/files/${id}`;
+    return [
+      {
+        id,
+        name,
+        mimetype,
+        size: bytes.length,
+        url_private_download: url,
+        ...(preview && { thumb_1024: `${url}?thumb` }),
+      },
+    ];
   }
 
   filesOf(message: Message) {

@@ -52,6 +52,16 @@ test("a deck is read in the order shown, which is not that of its files, with ta
   `);
 });
 
+test("a slide that is missing is named, and the others are read", async () => {
+  const bytes = Buffer.from(
+    fixture("review.pptx").toString("latin1").replaceAll("slides/slide1.xml", "slides/other1.xml"),
+    "latin1",
+  );
+  expect((await readDocument("review.pptx", bytes, LIMITS))?.text).toMatch(
+    /Q3 review.*Slide 2\n\n\[This slide is damaged/s,
+  );
+});
+
 test("a gzipped tar gives its files, and not its folders or links", async () => {
   const { entries } = await openFile("logs.tar.gz", fixture("logs.tar.gz"), LIMITS);
   expect(entries.map(({ name, bytes }) => [name, String(Buffer.from(bytes))])).toEqual([

@@ -44,7 +44,7 @@ export function pptxText(entries: ArchiveEntry[]): string {
       const notes = linked("notesSlide").flatMap(blocksOf).join("\n");
       return [
         `## Slide ${index + 1}${isHidden ? " (hidden)" : ""}`,
-        ...blocksOf(slide),
+        ...(findAll(slide, "p:cSld").length > 0 ? blocksOf(slide) : ["[This slide is damaged: not read]"]),
         ...linked("diagramData").flatMap(blocksOf),
         ...linked("chart").map(() => "[Chart: not read]"),
         ...(notes ? [`Speaker notes: ${notes}`] : []),
