@@ -144,7 +144,7 @@ export interface Page {
   isLive: boolean;
   /** The ids of the people's messages that it responds to, oldest first. `repliesTo` looks for them. */
   respondsTo?: string[];
-  /** Ids of people to notify when it is first posted. An adapter that cannot do that ignores them. */
+  /** Ids of people and groups to notify when it is first posted. An adapter that cannot do that ignores them. */
   pings?: string[];
 }
 
@@ -172,8 +172,8 @@ export interface Adapter {
   /** False while events cannot arrive. */
   isListening(): boolean;
 
-  /** Renders parts as one or more messages that fit the platform, losing nothing. Pure. */
-  layout(parts: Part[]): string[];
+  /** Renders parts as one or more messages that fit the platform, losing nothing. Pure. The first will get `pings`. */
+  layout(parts: Part[], pings?: string[]): string[];
   rates(operation: Operation, place: Place): Rate[];
   /** Returns the platform's reference to the new message. */
   post(place: Place, page: Page): Promise<string>;

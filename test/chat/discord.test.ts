@@ -1,7 +1,7 @@
 import { ComponentType } from "discord.js";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { page, setUp } from "../fakes/discord/harness.js";
-import { ONCALL_ROLE } from "../fakes/discord/world.js";
+import { GUILD, ONCALL_ROLE } from "../fakes/discord/world.js";
 import { startDiscord } from "../fakes/discord.js";
 import { until } from "../support/until.js";
 
@@ -214,4 +214,14 @@ describe("reading", () => {
     }
     expect(other.calls).toEqual([]);
   });
+});
+
+it("a worker with no gateway tells roles from people, never pings @everyone, and finds the post again", async () => {
+  const { chat, create, ask } = await setUp();
+  const { place, thread } = await ask("ops", "ben", "@bot restart it");
+  const request = { ...page("⏸ T1"), pings: [GUILD, ONCALL_ROLE, "U0SLACKID", chat.userId("ana")] };
+  const ref = await create().post(place, request);
+  expect(chat.replies(thread)).toEqual([`<@${chat.userId("ana")}> <@&${ONCALL_ROLE}>\n⏸ T1`]);
+  expect([chat.pinged("ana"), chat.pinged("oncall")]).toEqual([1, 1]);
+  expect(await create().find(place, { id: request.id, text: request.text, since: Date.now() })).toBe(ref);
 });

@@ -1,6 +1,7 @@
 // Approvals that a correction withdraws, and disputes that reach what was made from a thread.
 import { expect } from "vitest";
 import { call, say } from "../fakes/claude.js";
+import { GUILD } from "../fakes/discord/world.js";
 import { until } from "../support/until.js";
 import { scenario, type World } from "../support/world.js";
 import { investigate, news, QUESTION, step } from "./investigation.js";
@@ -101,4 +102,30 @@ scenario("a late dispute reaches a note and an earlier fork, and overruling lift
   await world.sees(chat.post("ops", "ana", "@bot notes"), /latency.*\n.*Pool is 5/);
   await world.sees(chat.post(later, "ana", "@bot and now?"), "Second look.");
   expect(news(world)).toContain("Every objection to channel note 1 has been overruled");
+});
+
+scenario("a request pings the named approvers once, through a lost reply, a restart and edits", async (world) => {
+  const { chat, model } = world;
+  world.tool("metrics", 'return "pool 5/5 ".repeat(30);');
+  world.tool("restart", 'return "restarted";', {});
+  // The request is longer than one Discord message, whose first page must leave room for the pings.
+  const reads = ["a", "b", "c", "d", "e"].map((key) => call("metrics", { key }));
+  model.script(reads, [say("Given [T1-T5]."), call("restart", { key: "k".repeat(1150) })], [say("Restarted.")]);
+  const env = { THINKTHREAD_ADMINS: `${chat.userId("ana")},${chat.userId("ben")}` };
+  await world.start(env);
+  await world.sees(chat.post("ops", "ana", `@bot config approvers @oncall ${GUILD}`), "oncall");
+  await world.sees(chat.post("ops", "ana", "@bot config approvals restart 2"), "needs 2");
+  const faults = ["lose-reply" as const];
+  chat.fault = (payload) => (payload.includes(chat.userId("ana")) ? faults.pop() : undefined);
+  const thread = chat.post("ops", "ben", "@bot restart it");
+  await until("the ping", () => chat.pinged("ana"));
+  await world.crash();
+  await world.start(env);
+
+  (await world.button(thread, /Approve/))("chen");
+  await world.sees(thread, "Signed by chen");
+  chat.post(thread, "ana", "@bot approve T6");
+  await world.sees(thread, /Approved by chen and ana[\s\S]*Restarted/);
+  expect(faults).toEqual([]);
+  expect((["ana", "oncall", "ben", "chen"] as const).map(chat.pinged)).toEqual([1, 1, 0, 0]);
 });

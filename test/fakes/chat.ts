@@ -35,6 +35,9 @@ export interface FakeChat {
   /** Called as each of the bot's posts and edits becomes visible. */
   onShown: (text: string) => void;
 
+  /** How many of the bot's posts and edits have mentioned them so as to notify. "oncall" is a user group or a role. */
+  pinged(name: Someone | "oncall"): number;
+
   userId(name: Someone): string;
   channelId(name: string): string;
   connections(): number;
@@ -45,7 +48,7 @@ export interface FakeChat {
 
   /**
    * Writes in a channel ("ops", "sales", "room0" to "room199", or "dm", which is one for each person) or a thread.
-   * "@bot" mentions the bot, and "@ana" a person. With `alert`, that text sits only in an attachment or embed.
+   * "@bot" mentions the bot, "@ana" a person and "@oncall" chen's group. With `alert`, that text sits only in an attachment or embed.
    */
   post(
     where: string | FakeThread,

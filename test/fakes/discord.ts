@@ -5,7 +5,7 @@ import { Gateway } from "./discord/gateway.js";
 import { Interactions } from "./discord/interactions.js";
 import { restHandler } from "./discord/rest.js";
 import { accountRoutes, channelRoutes, type Show } from "./discord/routes.js";
-import { checkMessage, disturbances } from "./discord/rules.js";
+import { checkMessage, disturbances, pingsIn } from "./discord/rules.js";
 import {
   BOT,
   BOT_ROLE,
@@ -32,7 +32,7 @@ const MENTIONS = new Map([
 type Extra = Parameters<FakeChat["post"]>[3] & { fields?: Partial<APIMessage>; replyTo?: string };
 
 /**
- * It adds the channels "forum", "voice" and "lobby", and the mentions "@botrole" and "@oncall". gus is a member only of
+ * It adds the channels "forum", "voice" and "lobby", and the mention "@botrole". gus is a member only of
  * a second server, where "lobby" is. Whatever he writes outside a DM comes from that server.
  */
 export interface FakeDiscord extends FakeChat {
@@ -71,8 +71,11 @@ export async function startDiscord(): Promise<FakeDiscord> {
   });
   const dispatch = gateway.dispatch.bind(gateway);
   const world: World = new World(dispatch, () => server.url);
+  const pings: string[] = [];
   const show: Show = (body, files) => {
     checkMessage(body, files);
+    pings.push(...pingsIn(body));
+    if (pingsIn(body).some((ping) => ping.endsWith(GUILD))) chat.violations.push("discord: it would ping @everyone");
     chat.violations.push(...disturbances(body).map((problem) => `discord: ${problem}: ${body.content}`));
     queueMicrotask(() => chat.onShown(body.content ?? ""));
   };
@@ -139,6 +142,9 @@ export async function startDiscord(): Promise<FakeDiscord> {
     shards: 1,
     fault: () => undefined,
     onShown: () => {},
+
+    pinged: (name) =>
+      pings.filter((ping) => ping === (name === "oncall" ? `role ${ONCALL_ROLE}` : `user ${userOf(name).id}`)).length,
 
     userId: (name) => userOf(name).id,
     channelId: (name) => world.named(name).id,

@@ -6,7 +6,7 @@ import { type Clickable, interactions, markUp } from "./slack/interactions.js";
 import type { Effects } from "./slack/methods.js";
 import { encode, shown } from "./slack/rules.js";
 import { type Controls, requestHandler, SCOPES, TOKENS } from "./slack/server.js";
-import { BOT, channelId, type Message, TEAM, userId, Workspace } from "./slack/workspace.js";
+import { BOT, channelId, type Message, ONCALL_GROUP, TEAM, userId, Workspace } from "./slack/workspace.js";
 
 /** `fields` go into the message as they are. */
 type Extra = Parameters<FakeChat["post"]>[3] & { fields?: Partial<Message> };
@@ -47,6 +47,8 @@ export async function startSlack(): Promise<FakeSlack> {
   const statuses = new Map<string, string[]>();
   const newIds = new Map<string, string>();
   const responses: Clickable[] = [];
+  /** Each version of each of the bot's messages, as JSON. */
+  const sent: string[] = [];
 
   function handle(root: Root, redeliver = () => {}): FakeThread {
     const thread = { redeliver };
@@ -68,10 +70,12 @@ export async function startSlack(): Promise<FakeSlack> {
     origin,
     openView: people.openView,
     published(message) {
+      sent.push(JSON.stringify([message.text, message.blocks]));
       chat.onShown(shown(message));
       emitMessage(message);
     },
     edited(message) {
+      sent.push(JSON.stringify([message.text, message.blocks]));
       chat.onShown(shown(message));
       const change = { type: "message", subtype: "message_changed", message };
       emitMessage({ channel: message.channel, ts: workspace.nextTs() }, change);
@@ -124,6 +128,11 @@ export async function startSlack(): Promise<FakeSlack> {
     fault: () => undefined,
     refuse: () => undefined,
     onShown: () => {},
+
+    pinged(name) {
+      const mention = name === "oncall" ? `<!subteam^${ONCALL_GROUP}>` : `<@${userId(name)}>`;
+      return sent.filter((message) => message.includes(mention)).length;
+    },
 
     userId,
     channelId: (name) => channelId(name),

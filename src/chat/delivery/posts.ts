@@ -118,7 +118,7 @@ export class Posts {
     const { parts, buttons = [], files = [], pings } = content;
     const answer = post.receipt.wasRefused && items[0]?.kind === "answer" ? items[0] : undefined;
     const { receipt } = post;
-    const pages = parts.length > 0 ? paginate(this.adapter.layout(parts), buttons, live) : [];
+    const pages = parts.length > 0 ? paginate(this.adapter.layout(parts, pings), buttons, live) : [];
     if (pings && pages[0]) pages[0].pings = pings;
     // A stopped answer keeps the pages that are up or on their way, and gets no more.
     if (items[0]?.kind === "answer" && items[0].isStopped)

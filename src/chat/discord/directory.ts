@@ -47,6 +47,11 @@ export class Directory {
     return role ? [this.botId, role.id] : [this.botId];
   }
 
+  roleIdsIn(guildId: string): string[] | undefined {
+    const guild = this.#guild(guildId);
+    return guild?.available ? [...guild.roles.cache.keys()] : undefined;
+  }
+
   namesIn(guildId?: string): NameOf {
     const guild = this.#guild(guildId);
     return (id) => (guild?.roles.cache.get(id) ?? guild?.channels.cache.get(id))?.name;

@@ -3,6 +3,7 @@ import { type APIMessage, RESTJSONErrorCodes as Code, Routes } from "discord.js"
 import type { Place } from "../../domain/identity.js";
 import type { Adapter, IncomingMessage } from "../adapter.js";
 import { type Api, hasCode, isRefusal } from "./api.js";
+import { withoutPings } from "./pings.js";
 import { discordChannelOf, intendedThreadOf, isPublicThread, messageIdOf, refTo } from "./places.js";
 import { isChatMessage, timeOf } from "./plain-text.js";
 
@@ -126,7 +127,7 @@ export async function repliesTo(api: Api, { id, at, place }: IncomingMessage): P
 
 /** Discord trims text, and rewrites spaces and unusual characters in a file's name. */
 function looksLike(message: APIMessage, { text, fileName }: SentMessage): boolean {
-  if (fileName === undefined) return message.content.replace(/^(<@\d+> ?)+\n/, "").trim() === text?.trim();
+  if (fileName === undefined) return withoutPings(message.content).trim() === text?.trim();
   const simplified = (name: string) => name.normalize("NFD").replace(/[^a-z0-9]/gi, "");
   return message.attachments.some(({ filename }) => simplified(filename) === simplified(fileName));
 }

@@ -1,4 +1,3 @@
-import type { Place } from "../../domain/identity.js";
 import { messageOf } from "../../util/errors.js";
 import type { Adapter } from "../adapter.js";
 import { downloadFile } from "../download.js";
@@ -9,10 +8,8 @@ import { exists, findSent, messagesSince, readThread, repliesTo } from "./histor
 import { layout } from "./markdown.js";
 import { incomingOf, isForBot } from "./messages.js";
 import { Outbox } from "./outbox.js";
-import { discordChannelOf, refTo, threadUnder } from "./places.js";
+import { discordChannelOf, guildOf, refTo, threadUnder } from "./places.js";
 import { pastMessageOf } from "./plain-text.js";
-
-const guildOf = ({ channel }: Place) => (channel.isDirect ? undefined : channel.workspace);
 
 function rethrow(error: unknown): never {
   throw toChatError(error);
@@ -21,7 +18,7 @@ function rethrow(error: unknown): never {
 export function createDiscordAdapter(options: DiscordOptions): Adapter {
   const { apiUrl, network, logger } = options;
   const api = new Api(options);
-  const outbox = new Outbox(api, logger);
+  const outbox = new Outbox(api, logger, (guildId) => gateway?.directory?.roleIdsIn(guildId));
   const isFileHost = ({ origin }: URL) =>
     FILE_ORIGINS.includes(origin) || origin === (apiUrl && new URL(apiUrl).origin);
   let gateway: Gateway | undefined;

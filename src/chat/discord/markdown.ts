@@ -8,6 +8,7 @@ import { withLiteralMarks } from "../markdown/literal.js";
 import { partsToMarkdown } from "../markdown/parts.js";
 import { splitMarkdown } from "../markdown/split.js";
 import { alignTable } from "../markdown/table.js";
+import { roomForPings } from "./pings.js";
 
 const ENTITY = /&(?:#(\d{1,6})|#x([\da-f]{1,5})|(\w+));/gi;
 const NAMED_ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00A0" }));
@@ -127,8 +128,8 @@ function decode(entity: string, decimal?: string, hex?: string, name = ""): stri
 
 const MESSAGE_LIMIT = 2000;
 
-export function layout(parts: Part[]): string[] {
-  return splitMarkdown(parts.map(render).filter(Boolean).join("\n\n"), MESSAGE_LIMIT);
+export function layout(parts: Part[], pings: string[] = []): string[] {
+  return splitMarkdown(parts.map(render).filter(Boolean).join("\n\n"), MESSAGE_LIMIT - roomForPings(pings));
 }
 
 function render(part: Part): string {

@@ -1,6 +1,13 @@
 // Posts, edits and uploads on Discord. The caches here only save requests, so any process can post to any place.
 
-import { type APIMessage, RESTJSONErrorCodes as Code, LimitedCollection, type RawFile, Routes } from "discord.js";
+import {
+  type APIMessage,
+  type APIRole,
+  RESTJSONErrorCodes as Code,
+  LimitedCollection,
+  type RawFile,
+  Routes,
+} from "discord.js";
 import type { OutgoingFile } from "../../domain/content.js";
 import type { Place } from "../../domain/identity.js";
 import type { Rate } from "../../store/buckets.js";
@@ -8,8 +15,9 @@ import type { Logger } from "../../util/logger.js";
 import { type ActivityTiming, ChatError, type Operation, type Page } from "../adapter.js";
 import { type Api, GLOBAL_RATE, hasCode, isRefusal, toChatError } from "./api.js";
 import { exists } from "./history.js";
-import { messageBody, rawFile, withPings } from "./payloads.js";
-import { channelIdOf, discordChannelOf, isPublicThread, messageIdOf, refTo, threadName } from "./places.js";
+import { messageBody, rawFile } from "./payloads.js";
+import { withPings } from "./pings.js";
+import { channelIdOf, discordChannelOf, guildOf, isPublicThread, messageIdOf, refTo, threadName } from "./places.js";
 
 const CHANNEL_RATE = { perSecond: 0.9, burst: 5 };
 const REMEMBERED = { maxSize: 2000 };
@@ -44,6 +52,8 @@ export class Outbox {
   constructor(
     private readonly api: Api,
     private readonly logger: Logger,
+    /** Gives nothing in a process that does not hold this server's gateway connection. */
+    private readonly cachedRoles: (guildId: string) => string[] | undefined,
   ) {}
 
   rates(operation: Operation, place: Place): Rate[] {
@@ -55,8 +65,9 @@ export class Outbox {
   }
 
   /** A message has no metadata, so it records what it responds to by being a reply, which pings nobody. */
-  async post(place: Place, { id, text, buttons, pings, isLive, respondsTo = [] }: Page): Promise<string> {
-    const body = { ...messageBody(text, buttons), ...withPings(text, pings), nonce: id, enforce_nonce: true as const };
+  async post(place: Place, { id, text, buttons, pings = [], isLive, respondsTo = [] }: Page): Promise<string> {
+    const mentions = await withPings(text, pings, guildOf(place), (guildId) => this.#rolesIn(guildId));
+    const body = { ...messageBody(text, buttons), ...mentions, nonce: id, enforce_nonce: true as const };
     if (respondsTo.length > 0) this.#questions.set(discordChannelOf(place), respondsTo);
     const asked = respondsTo.filter((each) => each !== place.thread);
     // One reply to each is enough, but a live page may be removed, so a lasting one replies again.
@@ -101,6 +112,19 @@ export class Outbox {
   /** The id under which this process sent a message, if it did so lately. */
   nonceOf(messageId: string): string | undefined {
     return this.#nonces.get(messageId);
+  }
+
+  async #rolesIn(guildId: string): Promise<string[]> {
+    try {
+      return (
+        this.cachedRoles(guildId) ?? (await this.api.get<APIRole[]>(Routes.guildRoles(guildId))).map(({ id }) => id)
+      );
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      // The message matters more than its pings.
+      this.logger.warn({ cause: toChatError(error).message }, "Could not list the server's roles, so none is pinged");
+      return [];
+    }
   }
 
   #needsThread(place: Place): boolean {

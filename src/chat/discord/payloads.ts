@@ -28,15 +28,6 @@ export function messageBody(text: string, buttons: Button[] = [], isPrivate = fa
   };
 }
 
-/** Few enough to fit beside a short notice. */
-const MOST_PINGS = 20;
-
-export function withPings(text: string, ids: string[] = []) {
-  const users = ids.filter((id) => /^\d{15,}$/.test(id)).slice(0, MOST_PINGS);
-  if (users.length === 0) return {};
-  return { content: `${users.map((id) => `<@${id}>`).join(" ")}\n${text}`, allowed_mentions: { parse: [], users } };
-}
-
 export const rawFile = ({ name, data }: OutgoingFile): RawFile => ({ name, data });
 
 function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] {

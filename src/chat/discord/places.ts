@@ -27,6 +27,8 @@ export function placeOf({ id, type, guildId, parentId }: DiscordPlace): Place {
 /** The id of the Discord channel that holds a place's messages. To Discord, a thread is a channel too. */
 export const discordChannelOf = (place: Place) => place.thread ?? place.channel.id;
 
+export const guildOf = ({ channel }: Place) => (channel.isDirect ? undefined : channel.workspace);
+
 /** False for a channel's top level, a DM and a private thread, which have no parent channel to fall back on. */
 export const isPublicThread = (place: Place) => discordChannelOf(place) !== place.channel.id;
 

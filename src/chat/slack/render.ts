@@ -91,8 +91,16 @@ export function messageBody({ text, buttons }: SlackDraft, thread?: string, form
 
 export type MessageBody = ReturnType<typeof messageBody>;
 
+/** Few enough to fit in one section. */
+const MOST_PINGS = 100;
+
+/** A user group's id starts with S. `ids` can hold another platform's too, since the admins are one list. */
 export function withPings(body: MessageBody, ids: string[] = []): MessageBody {
-  const pings = ids.flatMap((id) => (/^[UW][A-Z\d]+$/.test(id) ? `<@${id}>` : [])).join(" ");
+  const pings = ids
+    .filter((id) => /^[UWS][A-Z\d]+$/.test(id))
+    .slice(0, MOST_PINGS)
+    .map((id) => (id.startsWith("S") ? `<!subteam^${id}>` : `<@${id}>`))
+    .join(" ");
   if (!pings) return body;
   return {
     text: `${pings} ${body.text}`,

@@ -117,6 +117,7 @@ export function channelRoutes(world: World, show: Show): Route[] {
       return all.slice(Math.max(0, end - limit), end).reverse();
     }),
     route<MessageBody>("POST /channels/:id/messages", ({ params: [id], body, files }) => post(room(id), body, files)),
+    route("GET /guilds/:id/roles", ({ params: [id = ""] }) => world.guild(id).roles),
     route("GET /channels/:id/messages/:id", ({ params }) => message(params)),
     route<MessageBody>("PATCH /channels/:id/messages/:id", ({ params, body }) => {
       const edited = ownMessage(params);

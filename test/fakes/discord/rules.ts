@@ -63,3 +63,9 @@ export function disturbances({ content = "", flags = 0, allowed_mentions: allowe
     ...(/https?:\/\//.test(content) && !(flags & MessageFlags.SuppressEmbeds) ? ["it would preview a link"] : []),
   ];
 }
+
+/** The ids that a message notifies on purpose. Each must be both mentioned and allowed, as the right kind. */
+export const pingsIn = ({ content = "", allowed_mentions: { users = [], roles = [] } = {} }: MessageBody) => [
+  ...users.filter((id) => content.includes(`<@${id}>`)).map((id) => `user ${id}`),
+  ...roles.filter((id) => content.includes(`<@&${id}>`)).map((id) => `role ${id}`),
+];

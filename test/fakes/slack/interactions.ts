@@ -3,7 +3,7 @@ import type { Someone } from "../chat.js";
 import { objectsIn } from "../http.js";
 import type { Events } from "./events.js";
 import { encode, ofType, textIn, type View } from "./rules.js";
-import { BOT, channelId, PEOPLE, TEAM, userId, type Workspace } from "./workspace.js";
+import { BOT, channelId, ONCALL_GROUP, PEOPLE, TEAM, userId, type Workspace } from "./workspace.js";
 
 export interface Clickable {
   channel: string;
@@ -16,7 +16,9 @@ const MENTION = new RegExp(`@(bot|${PEOPLE.join("|")})\\b`, "g");
 
 /** Typed text as Slack sends it. */
 export const markUp = (text: string) =>
-  encode(text).replace(MENTION, (_, name: Someone | "bot") => `<@${name === "bot" ? BOT.user : userId(name)}>`);
+  encode(text)
+    .replace(/@oncall\b/g, `<!subteam^${ONCALL_GROUP}|@oncall>`)
+    .replace(MENTION, (_, name: Someone | "bot") => `<@${name === "bot" ? BOT.user : userId(name)}>`);
 
 export function interactions(workspace: Workspace, events: Events, origin: () => string) {
   const triggers = new Map<string, { user: Someone; at: number }>();

@@ -1,7 +1,17 @@
 // The Web API methods that a threaded bot uses.
 import type { FakeFile } from "../chat.js";
 import { type Body, messageError, shown, type View, viewError } from "./rules.js";
-import { BOT, channelId, type Message, OTHER_BEN, PEOPLE, TEAM, userId, type Workspace } from "./workspace.js";
+import {
+  BOT,
+  channelId,
+  type Message,
+  ONCALL_GROUP,
+  OTHER_BEN,
+  PEOPLE,
+  TEAM,
+  userId,
+  type Workspace,
+} from "./workspace.js";
 
 /** The arguments of any method. Each reads its own. */
 export interface Args extends Body {
@@ -89,7 +99,7 @@ export function webMethods(workspace: Workspace, effects: Effects): Record<strin
       const name = ["ops", "sales", "layoffs"].find((each) => channelId(each) === id);
       return name ? { channel: { id, name, is_private: name === "layoffs" } } : { error: "channel_not_found" };
     },
-    "usergroups.list": () => ({ usergroups: [{ id: "SONCALL01", handle: "oncall", users: [userId("chen")] }] }),
+    "usergroups.list": () => ({ usergroups: [{ id: ONCALL_GROUP, handle: "oncall", users: [userId("chen")] }] }),
 
     "chat.postMessage": checked(({ channel: to, thread_ts, text, blocks, metadata }) => {
       const person = PEOPLE.find((name) => userId(name) === to);

@@ -2,6 +2,8 @@
 import type { FakeFile, Someone } from "../chat.js";
 import type { Body } from "./rules.js";
 
+/** The user group that chen is in. */
+export const ONCALL_GROUP = "SONCALL01";
 export const TEAM = "T00000001";
 export const BOT = { user: "UBOT00001", bot_id: "B00000001" };
 /** A second account with the display name "ben". */
