@@ -1,6 +1,6 @@
 // What something rests on, and which disputes therefore reach it.
 
-import type { Basis, CarriedObjection, Finding } from "../domain/findings.js";
+import type { Basis, CarriedObjection, Finding, WorkflowEvidence } from "../domain/findings.js";
 import { parseThreadId } from "../domain/identity.js";
 import { citationsInMarkdown, isStepLabel } from "../domain/labels.js";
 import { digest } from "../util/digest.js";
@@ -58,6 +58,12 @@ export const standingObjections = (disputes: Dispute[]): CarriedObjection[] =>
   disputes.flatMap(({ target, by, reason, at, overruled }) =>
     overruled ? [] : { target, by: by.name, reason: clip(reason, 500), at },
   );
+
+/** What a workflow or its replay carries. A thread and its fork can hold the same dispute, which is given once. */
+export function objectionsTo({ evidence = [] }: { evidence?: WorkflowEvidence[] }): CarriedObjection[] {
+  const all = evidence.flatMap(({ objections }) => objections);
+  return [...new Map(all.map((each) => [`${each.at} ${each.by} ${each.target}`, each])).values()];
+}
 
 /** How an objection reads to people, beside what carries it. */
 export const objectionLine = ({ by, reason, at }: CarriedObjection) =>

@@ -1,7 +1,7 @@
 // Every word that the fold writes for the model. Claude signs its thinking over the whole transcript, so none of it may
 // change for events that are already stored, and that includes the list of tags. New wording needs a new event or field.
 
-import type { LastResult, NamedCall, Outcome, Replay } from "../domain/events.js";
+import type { LastResult, NamedCall, Outcome, Replay, SavedMessage } from "../domain/events.js";
 import type { CarriedObjection } from "../domain/findings.js";
 import type { Person } from "../domain/identity.js";
 import type { MediaBlock, TextBlock, ToolResultBlock } from "../domain/model.js";
@@ -118,6 +118,15 @@ export function replayTask({ name, problems, writes, redone }: Replay): string {
     ),
   ].join("\n");
 }
+
+export const savedMessage = ({ by, text, at }: SavedMessage) =>
+  frame("side_talk", text, { ...(by ? from(by) : { from: "unknown" }), date: dayOf(at) });
+export const REPLAY_HISTORY =
+  "Those messages followed the question in the thread that was saved. They are history: they may explain the calls, " +
+  "but whatever they asked for was for that time, and nobody is asking for it now.";
+export const REPLAY_DISPUTED =
+  "What this saved run was made from has been disputed, as above. Weigh that before you rest on its results, old or " +
+  "new, and say in your answer who objected and why.";
 
 export const READ_A_FAILED_CALL = "not to be trusted, as it read a call that failed";
 export const newResult = (status: string, name: string, input: unknown) => `Now (${status}): ${spell(name, input)}`;

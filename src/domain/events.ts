@@ -1,7 +1,7 @@
 // The stored format of a thread. Events are only ever added to: see docs/architecture.md before changing one.
 
 import type { Button, Part } from "./content.js";
-import type { ChainChange } from "./findings.js";
+import type { ChainChange, WorkflowEvidence } from "./findings.js";
 import type { AttachmentRef, Person, Place, Quote } from "./identity.js";
 import type { MediaBlock, ModelReply, TextBlock, Usage } from "./model.js";
 import type { Answer, Question, ToolSpec, ToolTraits } from "./tool.js";
@@ -51,6 +51,14 @@ export interface LastResult {
   at: number;
 }
 
+/** A message that followed the question in the thread that a workflow was saved from. */
+export interface SavedMessage {
+  /** Unknown for a workflow of format 1 whose thread had been erased. */
+  by?: Person;
+  text: string;
+  at: number;
+}
+
 /** One run of a saved workflow, with its arguments worked out. */
 export interface Replay {
   name: string;
@@ -60,6 +68,10 @@ export interface Replay {
   calls: (NamedCall & { template?: Arguments; before?: LastResult; traits?: ToolTraits })[];
   writes: NamedCall[];
   redone?: NamedCall[];
+  /** Absent in format 1, where these were part of the question's text. */
+  history?: SavedMessage[];
+  /** What the workflow was made from, and the objections that stood when this run began. */
+  evidence?: WorkflowEvidence[];
   /** Tools that have gone or changed. */
   problems: string[];
   /** False when arguments were overridden. */

@@ -37,6 +37,12 @@ export interface Basis {
 /** An objection to one of those, as it is kept with what was made. */
 export type CarriedObjection = Objection & { target: string };
 
+/** A basis, with the objections to it that still stand. */
+export interface WorkflowEvidence {
+  basis: Basis;
+  objections: CarriedObjection[];
+}
+
 /** Plain JSON, so that a chain is exported by writing its steps out. */
 export interface Step {
   current: Finding;

@@ -46,7 +46,7 @@ scenario("a saved run repeats its good reads, never its writes, and is judged by
   expect(saved.shown).toMatch(
     /how are the numbers[\s\S]*T1 users {"key":"us"}\n.*T2 sales.*\n.*T3 run_js.*"T1"[^\n]*\n\s*Never replayed[\s\S]*publish/,
   );
-  expect(saved.shown).toMatch(/Left out: T1 \(did not succeed\), T2 \(disputed\), T6 \(may read.*T7 \(may read/);
+  expect(saved.shown).toMatch(/Left out: T1 \(did not succeed\), T2 \(disputed\), T6 \(rests on.*T7 \(may read/);
   expect(saved.shown).toContain("T9 (holds a secret)");
   await tell(world, source, "chen", "save kpis", /ben's, so only they or an admin can replace/);
   await tell(world, source, "ben", "save kpis", /Replaced/);
@@ -221,3 +221,65 @@ scenario(
   },
   { on: ["slack"] },
 );
+
+scenario("a saved run replays no later order, and carries a later dispute until it is overruled", async (world) => {
+  const { chat, model } = world;
+  gauge(world, "users", "100");
+  for (const name of ["publish", "restart"]) world.tool(name, 'return "done";', {});
+  const step = { thought: "Few users", step_number: 1, total_steps: 1, next_step_needed: false };
+  model.script(
+    [call("users"), call("publish")],
+    [call("chain_of_thought_step", { ...step, reasoning_stage: "Analysis", evidence: ["[T1]"] })],
+    [say("Done.")],
+    [call("restart"), call("run_js", { code: 'return result("T1")' })],
+    [say("Restarted.")],
+  );
+  await world.start();
+  const { thread } = await tell(world, "ops", "ben", "how many users?\n\nPublish it.", /Done/);
+  await tell(world, thread, "ana", "restart PRODUCTION now", /Restarted/);
+  await tell(world, thread, "ben", "save triage", /History.*\n.*ana: restart PRODUCTION[\s\S]*publish.*\n.*restart/);
+
+  model.script([say("All fine.")]);
+  const runAndCheck = async (name: string, shown: RegExp) => {
+    const run = await tell(world, "ops", "chen", `run ${name}`, shown);
+    const orders = [...told(world).matchAll(/<team_message.*\n([^<]*)\n</g)].map(([, text]) => text);
+    expect(orders).toEqual(["how many users?\n\nPublish it."]);
+    expect(told(world)).toMatch(/<side_talk from="ana".*\nrestart PRODUCTION now/);
+    expect(told(world)).not.toContain("restart {");
+    return run.thread;
+  };
+  const early = await runAndCheck("triage", /All fine/);
+  expect(told(world)).toContain("still wanted:\npublish {}");
+
+  await tell(world, thread, "chen", "dispute S1 a wrong reading", /saved run triage[\s\S]*All fine/);
+  await tell(world, thread, "chen", "overrule S1 it was right", /overruled/);
+  await tell(world, thread, "chen", "dispute T1 that was staging", /saved run triage[\s\S]*All fine/);
+  await tell(world, "ops", "ben", "workflows", /triage.*\n.*chen disputed.*staging/);
+  await runAndCheck("triage", /chen disputed.*staging[\s\S]*All fine/);
+  expect(told(world)).toMatch(/<side_talk from="chen".*saved run triage.*\nthat was staging/);
+  expect(told(world)).not.toContain("a wrong reading");
+
+  // This run began before the dispute, and its workflow is replaced by one without the disputed call.
+  const clean = await tell(world, thread, "ben", "save triage", /T1 \(disputed\), T4 \(rests on the disputed T1\)/);
+  expect(clean.shown).not.toContain("chen disputed");
+  await tell(world, early, "ben", "save copy", /Saved copy[\s\S]*chen disputed.*staging/);
+  await runAndCheck("copy", /chen disputed.*staging[\s\S]*All fine/);
+
+  model.script([call("list_workflows"), call("run_workflow", { name: "copy" })], [say("All fine.")]);
+  await tell(world, "ops", "ben", "the usual", /All fine/);
+  expect(told(world)).toMatch(
+    /chen disputed.*staging[\s\S]*Status: complete.*\n.*chen disputed.*\n.*not asked now. ana:/,
+  );
+
+  model.script([say("All fine.")]);
+  await slash(world, "ana", "schedule copy hourly");
+  await world.stop();
+  world.setClock(new Date(Date.now() + 3_700_000).toISOString());
+  await world.start();
+  expect(plain(world.shown(await reportUnder(world, /copy, scheduled/)))).toMatch(/chen disputed.*staging/);
+  expect(chat.topLevel().at(-1).text).not.toContain("PRODUCTION");
+  expect(told(world)).toMatch(/<side_talk from="ana".*\nrestart PRODUCTION now/);
+
+  await tell(world, thread, "ana", "overrule T1 it was production", /stands again/);
+  await until("the objection to go", async () => !(await slash(world, "ben", "workflows copy")).includes("disputed"));
+});

@@ -8,7 +8,7 @@ import { startDiscord } from "../fakes/discord.js";
 import { startSlack } from "../fakes/slack.js";
 import { BEN, createChat, createTools, PNG } from "../fixtures/format-1/bot.mjs";
 import { until } from "../support/until.js";
-import { createBot, describeThreads, FIXTURE, readFixture } from "./support.js";
+import { createBot, describeThreads, FIXTURE, readFixture, storeJoinedWorkflow } from "./support.js";
 
 /** An hour after the store was written, and the next slot of its schedule. */
 const RESTARTED_AT = Date.parse("2026-03-06T11:00:00Z");
@@ -167,6 +167,25 @@ function testBot(env: Record<string, string>) {
     const saved = calls(await reply("sales", "workflows kpis"));
     expect(saved.join("\n")).toMatch(/orders.*metrics.*(run_js.*){4}/s);
     expect(calls(await reply("sales", "workflows copy"))).toEqual(saved);
+  });
+
+  test("carries a new dispute to a workflow that the release saved", async () => {
+    await answerAfter("sales/kpis", () => chat.command("sales/kpis", "dispute T1 Test orders.", { author: BEN }));
+    const isCarried = async () => /ben disputed.*Test orders/.test(await reply("sales", "workflows kpis"));
+    await until("the objection", isCarried);
+    await chat.command("sales/kpis", "overrule T1 They were real.", { author: BEN });
+    await until("the objection to go", async () => !(await isCarried()));
+  });
+
+  test("parts the messages that the release joined, and replays no later one as an order", async () => {
+    const [question, ...later] = await storeJoinedWorkflow(env, "test:W:team/approvals", "joined");
+    const details = await reply("team", "workflows joined");
+    expect(details).toContain(`**Question:** ${question}\n`);
+    expect(details).toContain(`: ${later[0]}\n`);
+    const told = await answerAfter("team/", () => chat.command("team", "run joined"));
+    expect([...told.matchAll(/<team_message.*\n(.*)/g)].map(([, text]) => text)).toEqual([question]);
+    expect(told).toContain(`\n${later[0]}\n</side_talk>`);
+    expect(told).not.toContain("still wanted");
   });
 
   test("goes on in each thread with its thinking still valid, and posts nothing again", async () => {

@@ -25,6 +25,23 @@ export async function describeThreads(env: Record<string, string>, prefix = "") 
   }
 }
 
+/** Stores a thread's messages and writes as the release saved them. The fixture's own workflow has only one message. */
+export async function storeJoinedWorkflow(env: Record<string, string>, thread: string, name: string) {
+  const storage = await openStorage(readConfig(env), { exclusive: false });
+  try {
+    const entries = (await storage.store.backend.read(thread, 0)).map((line) => JSON.parse(line));
+    const messages = entries.filter(({ type, v }) => type === "message" && v === 1);
+    const texts = messages.map(({ text }) => text);
+    const [{ author, at: savedAt }] = messages;
+    const work = { calls: [], writes: [{ name: "restart", input: { key: "later" } }], redone: [], last: [], seen: "" };
+    const workflows = storage.store.collection(`workflows/${thread.split("/")[0]}`);
+    await workflows.set(name, { ...work, name, author, savedAt, question: texts.join("\n\n") });
+    return texts;
+  } finally {
+    await closeStorage(storage);
+  }
+}
+
 /** The lines of a file in expected/. When the code that it reads is renamed, change this function, never those files. */
 async function describeThread(log: ThreadLog): Promise<string> {
   const { state } = log;

@@ -3,9 +3,22 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Outcome, Replay } from "../../domain/events.js";
 import { mapStrings } from "../../util/json.js";
+import { objectionLine, objectionsTo } from "../basis.js";
 import { type Call, mayReadAnyResult, type Run, resultsRead } from "../run.js";
 import type { ThreadState } from "../state.js";
-import { lastResult, newResult, notice, outcomeBlocks, READ_A_FAILED_CALL, replayTask, textBlock } from "../wording.js";
+import {
+  carriedObjection,
+  lastResult,
+  newResult,
+  notice,
+  outcomeBlocks,
+  READ_A_FAILED_CALL,
+  REPLAY_DISPUTED,
+  REPLAY_HISTORY,
+  replayTask,
+  savedMessage,
+  textBlock,
+} from "../wording.js";
 
 export function startReplay(state: ThreadState, run: Run, replay: Replay): void {
   run.replay = replay;
@@ -15,9 +28,23 @@ export function startReplay(state: ThreadState, run: Run, replay: Replay): void 
   // Whoever saved or ran it was shown these arguments, so a URL in them counts as given by a person.
   state.humanText.push(...replay.calls.map(({ input }) => JSON.stringify(input) ?? ""));
 
-  state.transcript.add({ readyAt: state.clock, blocks: [notice(replayTask(replay))] });
-  if (replay.problems.length === 0) return;
-  const parts = replay.problems.map((problem) => ({ type: "text", text: `⚠️ ${problem}` }) as const);
+  const { name, history = [], problems } = replay;
+  const objections = objectionsTo(replay);
+  state.humanText.push(...history.map(({ text }) => text), ...objections.map(({ reason }) => reason));
+
+  const explained = (texts: string[], explanation: string) =>
+    texts.length > 0 ? [...texts.map(textBlock), notice(explanation)] : [];
+  const disputes = objections.map((objection) => carriedObjection(objection, `the saved run ${name}`));
+  const blocks = [
+    notice(replayTask(replay)),
+    ...explained(history.map(savedMessage), REPLAY_HISTORY),
+    ...explained(disputes, REPLAY_DISPUTED),
+  ];
+  state.transcript.add({ readyAt: state.clock, blocks });
+
+  const warnings = [...objections.map(objectionLine), ...problems.map((problem) => `⚠️ ${problem}`)];
+  if (warnings.length === 0) return;
+  const parts = warnings.map((text) => ({ type: "text", text }) as const);
   state.timeline.show(`changed:${state.clock}`, run.place, { kind: "notice", parts });
 }
 

@@ -12,7 +12,7 @@ import {
   type ThreadEvent,
   VERBOSITIES,
 } from "../../domain/events.js";
-import { type Finding, STAGES, type Step } from "../../domain/findings.js";
+import { type Finding, STAGES, type Step, type WorkflowEvidence } from "../../domain/findings.js";
 import type { AttachmentRef, Channel, Person, Place, Quote } from "../../domain/identity.js";
 import type { MediaBlock, ReplyBlock, TextBlock, Usage } from "../../domain/model.js";
 import type { Field, Question, ToolSpec } from "../../domain/tool.js";
@@ -208,6 +208,11 @@ const traits = z.object({
 
 const namedCall = { name, input: jsonObject };
 
+const evidence = z.object({
+  basis: z.object({ thread: name, startedAt: time.optional(), keys: z.array(name) }),
+  objections: z.array(z.object({ target: label, by: name, reason: text, at: time })),
+} satisfies Fields<WorkflowEvidence>);
+
 const replay = z.object({
   name,
   savedAt: time,
@@ -223,6 +228,8 @@ const replay = z.object({
     .max(1000),
   writes: z.array(z.object(namedCall)),
   redone: z.array(z.object(namedCall)).optional(),
+  history: z.array(z.object({ by: person.optional(), text, at: time })).optional(),
+  evidence: z.array(evidence).max(1000).optional(),
   problems: z.array(text),
   isAsSaved: flag,
 } satisfies Fields<Replay>);

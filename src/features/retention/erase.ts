@@ -65,8 +65,8 @@ export async function applyRetention(services: Services): Promise<void> {
   if (config.retentionDays === undefined) return;
   const before = now() - config.retentionDays * DAY_MS;
   for (const channel of (await knownChannels(services)).map(services.channelData)) {
-    await eraseOldResults(channel, before);
-    await channel.files.eraseOld(before, await unusedFiles(channel, before, now()));
+    await eraseOldResults({ services, channel }, before);
+    await channel.files.eraseOld(before, await unusedFiles(services, channel, before));
   }
   const busy = new Set(await store.backend.due(Number.MAX_SAFE_INTEGER));
   const old = await store.backend.threads({ before });
@@ -77,10 +77,13 @@ export async function applyRetention(services: Services): Promise<void> {
 }
 
 /** Reading a file does not change its time, so one that settings or workflows use is kept however old it is. */
-async function unusedFiles(channel: ChannelData, before: number, now: number): Promise<string[]> {
+async function unusedFiles(services: Services, channel: ChannelData, before: number): Promise<string[]> {
   const old = (await channel.files.list()).filter(({ modified }) => modified < before);
   if (old.length === 0) return [];
-  const [settings, { texts, mayReadAny }] = await Promise.all([channel.storedSettings(), fileUsesOf(channel, now)]);
+  const [settings, { texts, mayReadAny }] = await Promise.all([
+    channel.storedSettings(),
+    fileUsesOf({ services, channel }, services.now()),
+  ]);
   if (mayReadAny) return [];
   const text = [...Object.values(settings).flatMap(stringsIn), ...texts].join("\n");
   const spelled = text.normalize().replace(/[\\/]+/g, "/");

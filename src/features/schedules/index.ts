@@ -8,7 +8,8 @@ import { requireRoomForThreads, say, sayMarkdown } from "../../commands/command.
 import { splitWord, unquote } from "../../commands/parse.js";
 import { UserError } from "../../util/errors.js";
 import { localTime } from "../../util/time.js";
-import { allSchedules, findWorkflow, requireWorkflow, scheduleKey, workflowNames } from "../workflows/workflow.js";
+import { findWorkflow, requireWorkflow, workflowNames } from "../workflows/store.js";
+import { allSchedules, scheduleKey } from "../workflows/workflow.js";
 import { Scheduler } from "./scheduler.js";
 
 const ONLY_CHANGES =

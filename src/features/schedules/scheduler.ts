@@ -12,7 +12,8 @@ import { messageOf } from "../../util/errors.js";
 import { oneLine } from "../../util/text.js";
 import { localTime } from "../../util/time.js";
 import { digestOfResults, planReplay, runSavedCalls } from "../workflows/replay.js";
-import { allSchedules, type Schedule, scheduleKey, workflowsOf } from "../workflows/workflow.js";
+import { workflowsOf } from "../workflows/store.js";
+import { allSchedules, type Schedule, scheduleKey } from "../workflows/workflow.js";
 
 /** If a claim has not been renewed for this long, its process has died or failed, and the slot can be claimed again. */
 const RETAKE_AFTER_MS = 60_000;
@@ -83,7 +84,10 @@ export class Scheduler {
   ): Promise<"done" | "repeat" | "interrupted"> {
     const { services, signal } = this;
     const data = services.channelData(channel);
-    const [workflow, { tools }] = await Promise.all([workflowsOf(data).get(name), toolsIn(services, data)]);
+    const [workflow, { tools }] = await Promise.all([
+      workflowsOf({ services, channel: data }).get(name),
+      toolsIn(services, data),
+    ]);
     if (!workflow || !servesChannel(services.config, data.channel)) return "done";
 
     const origin: RunOrigin = {
@@ -123,7 +127,7 @@ export class Scheduler {
   async #reported(data: ChannelData, name: string, thread: string | undefined): Promise<string | undefined> {
     const run = thread ? (await openLog(this.services, thread)).state.activeRun : undefined;
     if (run?.replay?.name === name) return digestOfCalls(run.calls.filter(({ isSaved }) => isSaved));
-    return (await workflowsOf(data).get(name))?.seen;
+    return (await workflowsOf({ services: this.services, channel: data }).get(name))?.seen;
   }
 }
 

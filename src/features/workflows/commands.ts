@@ -1,3 +1,4 @@
+import { objectionLine, objectionsTo } from "../../agent/basis.js";
 import type { Command, CommandRequest } from "../../bot/feature.js";
 import { linkTo } from "../../bot/platform.js";
 import { startRun } from "../../bot/runs.js";
@@ -11,22 +12,20 @@ import { UserError } from "../../util/errors.js";
 import { clip, oneLine, plural } from "../../util/text.js";
 import { dayOf, localTime } from "../../util/time.js";
 import { datesIn, hasDate } from "./dates.js";
+import { savedMessageLine } from "./history.js";
 import { periodsIn } from "./moving-dates.js";
 import { applyOverrides, parseOverrides, withChanges } from "./overrides.js";
 import { planReplay } from "./replay.js";
 import { extractWork } from "./save.js";
+import { findWorkflow, requireWorkflow, workflowNames, workflowsOf } from "./store.js";
 import {
   allSchedules,
-  findWorkflow,
   NAME,
   replayOptions,
-  requireWorkflow,
   type SavedCall,
   scheduleKey,
   type Workflow,
   workflowKey,
-  workflowNames,
-  workflowsOf,
 } from "./workflow.js";
 
 const MAX_WORKFLOWS = 100;
@@ -49,8 +48,9 @@ export const save: Command = {
     return (args === "" || NAME.test(unquote(name))) && parseOverrides(rest) !== undefined;
   },
   async run(args, request) {
-    const { channel, services } = request;
-    const { state } = await threadOf(request, "save weekly-numbers");
+    const { services } = request;
+    const log = await threadOf(request, "save weekly-numbers");
+    const { state } = log;
     const [word, rest] = splitWord(args);
     const name = workflowKey(unquote(word));
     const overrides = parseOverrides(rest);
@@ -61,7 +61,7 @@ export const save: Command = {
     if (state.messages.length === 0)
       throw new UserError("Nothing has been asked in this thread, so there is nothing to save.");
     if (state.activeRun) throw new UserError("This thread is still working. Save it once it has answered.");
-    const earlier = await workflowsOf(channel).get(name);
+    const earlier = await workflowsOf(request).get(name);
     if (earlier) await requireOwner(earlier, "replace", request);
     else if ((await workflowNames(request)).length >= MAX_WORKFLOWS)
       throw new UserError(
@@ -69,7 +69,7 @@ export const save: Command = {
       );
 
     const { tools, timezone } = await replayOptions(request);
-    const { leftOut, ...work } = extractWork(state, { tools, timezone, mask: services.secrets.mask });
+    const { leftOut, ...work } = await extractWork(log, request, { tools, timezone, mask: services.secrets.mask });
     const isFixed = ({ key, value }: { key: string; value: string }) => key === "dates" && value === "fixed";
     const calls = applyOverrides(
       work.calls,
@@ -82,7 +82,7 @@ export const save: Command = {
       calls: overrides.some(isFixed) ? calls.map((call) => ({ ...call, drift: undefined })) : calls,
       author: personOf(request),
     };
-    await workflowsOf(channel).set(name, workflow);
+    await workflowsOf(request).set(workflow);
     const skipped = leftOut.length > 0 ? ["", `Left out: ${leftOut.join(", ")}.`] : [];
     return sayMarkdown(
       `${earlier ? "Replaced" : "Saved"} ${inlineCode(name)}. ${inlineCode(`run ${name}`)} repeats it.`,
@@ -143,19 +143,19 @@ export const manageWorkflows: Command = {
     if (!toDelete) return sayMarkdown(await heading(workflow, request), ...describeWorkflow(workflow));
     await requireOwner(workflow, "delete", request);
     await allSchedules(request.services).delete(scheduleKey(channel, workflow.name));
-    await workflowsOf(channel).delete(workflow.name);
+    await workflowsOf(request).delete(workflow.name);
     return say(`Deleted ${workflow.name}.`);
   },
 };
 
 async function list(request: CommandRequest): Promise<Response> {
-  const all = (await workflowsOf(request.channel).entries())
-    .map(([, workflow]) => workflow)
-    .sort((one, other) => one.name.localeCompare(other.name));
-  const line = async (workflow: Workflow) =>
-    `- ${await heading(workflow, request)}: ${escapeMarkdown(oneLine(workflow.question, 80))}`;
+  const all = (await workflowsOf(request).all()).sort((one, other) => one.name.localeCompare(other.name));
+  const lines = async (workflow: Workflow) => [
+    `- ${await heading(workflow, request)}: ${escapeMarkdown(oneLine(workflow.question, 80))}`,
+    ...objectionLines(workflow).map((objection) => `  - ${objection}`),
+  ];
   return all.length > 0
-    ? sayMarkdown(...(await Promise.all(all.map(line))))
+    ? sayMarkdown(...(await Promise.all(all.map(lines))).flat())
     : say('This channel has no saved runs. In a thread, "save <name>" makes one.');
 }
 
@@ -168,7 +168,13 @@ async function heading(
   return `${inlineCode(name)} (${escapeMarkdown([`${author.name}, ${dayOf(savedAt)}`, plural(calls.length, "call"), when].filter(Boolean).join(" · "))})`;
 }
 
+const objectionLines = (workflow: Workflow) =>
+  objectionsTo(workflow)
+    .map(objectionLine)
+    .map((line) => escapeMarkdown(line));
+
 const MAX_DATES = 6;
+const MAX_MESSAGES = 10;
 
 const formatCall = ({ name, input }: NamedCall, length = 600) =>
   inlineCode(`${name} ${clip(JSON.stringify(input), length)}`);
@@ -176,11 +182,21 @@ const formatCall = ({ name, input }: NamedCall, length = 600) =>
 const listed = (heading: string, calls: NamedCall[] = [], length?: number) =>
   calls.length > 0 ? ["", heading, ...calls.map((call) => `- ${formatCall(call, length)}`)] : [];
 
-export function describeWorkflow({ question, calls, writes, redone }: Workflow): string[] {
-  const note = datesNote(question, calls);
+function historyLines({ history }: Workflow): string[] {
+  if (history.length === 0) return [];
+  const lines = history.slice(0, MAX_MESSAGES).map((message) => `- ${escapeMarkdown(savedMessageLine(message, 200))}`);
+  const more = history.length > MAX_MESSAGES ? [`- and ${history.length - MAX_MESSAGES} more`] : [];
+  return ["", "**History**, which is not asked again:", ...lines, ...more];
+}
+
+export function describeWorkflow(workflow: Workflow): string[] {
+  const { question, history, calls, writes, laterWrites, redone } = workflow;
+  const note = datesNote([question, ...history.map(({ text }) => text)].join("\n\n"), calls);
   return [
+    ...objectionLines(workflow).flatMap((line) => ["", line]),
     "",
     `**Question:** ${escapeMarkdown(oneLine(question, 500))}`,
+    ...historyLines(workflow),
     "",
     calls.length > 0
       ? "**Repeated directly:**"
@@ -188,7 +204,7 @@ export function describeWorkflow({ question, calls, writes, redone }: Workflow):
     ...calls.map((call, index) => `- T${index + 1} ${formatCall(call)}`),
     ...(note ? ["", note] : []),
     ...listed("**Left to the model**, since they hold this run's data:", redone, 100),
-    ...listed("**Never replayed**, since they write:", writes),
+    ...listed("**Never replayed**, since they write:", [...writes, ...laterWrites]),
   ];
 }
 

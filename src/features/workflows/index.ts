@@ -1,11 +1,22 @@
 // A workflow is a thread's question and read-only calls, saved so that they can be run again.
 
+import { isDeepStrictEqual } from "node:util";
+import { isMadeFrom, objectionLine, objectionsTo, standingObjections } from "../../agent/basis.js";
 import { comparison, replayStatus } from "../../agent/fold/replay.js";
-import type { Feature, FeatureTool, Projection } from "../../bot/feature.js";
+import type { Derived, Feature, FeatureTool, Projection, ThreadScope } from "../../bot/feature.js";
+import type { Basis } from "../../domain/findings.js";
 import { oneLine } from "../../util/text.js";
 import { manageWorkflows, run, save } from "./commands.js";
+import { savedMessageLine } from "./history.js";
 import { planReplay, runSavedCalls, withResultsOf } from "./replay.js";
-import { workflowKey, workflowsOf } from "./workflow.js";
+import { workflowsOf } from "./store.js";
+import { type Workflow, workflowKey } from "./workflow.js";
+
+/** A tool's result is data, so in one these need only say whose words they are. */
+const savedMessages = ({ history }: Workflow, length: number) =>
+  history
+    .slice(0, 20)
+    .map((message) => `Said later in the saved thread, and not asked now. ${savedMessageLine(message, length)}`);
 
 const listWorkflows: FeatureTool = {
   name: "list_workflows",
@@ -14,14 +25,17 @@ const listWorkflows: FeatureTool = {
   input_schema: { type: "object", properties: {} },
   readOnly: true,
   traits: { echoesInput: true },
-  async execute(_input, _context, { channel }) {
-    const saved = await workflowsOf(channel).entries();
+  async execute(_input, _context, scope) {
+    const saved = await workflowsOf(scope).all();
     const formatCall = ({ name, input }: { name: string; input: unknown }) =>
       oneLine(`${name} ${JSON.stringify(input)}`, 160);
-    const listed = saved.map(([name, { question, calls }]) => ({
-      name,
-      question: oneLine(question, 200),
-      calls: calls.map(formatCall),
+    const unlessEmpty = (lines: string[]) => (lines.length > 0 ? lines : undefined);
+    const listed = saved.map((workflow) => ({
+      name: workflow.name,
+      question: oneLine(workflow.question, 200),
+      objections: unlessEmpty(objectionsTo(workflow).map(objectionLine)),
+      history: unlessEmpty(savedMessages(workflow, 100).slice(0, 3)),
+      calls: workflow.calls.map(formatCall),
     }));
     return listed.length > 0 ? listed : "This channel has no saved runs.";
   },
@@ -47,7 +61,7 @@ const runWorkflow: FeatureTool<{ name: string; overrides?: Record<string, string
   timeoutMs: 5 * 60_000,
   traits: { echoesInput: true },
   async execute({ name, overrides: given = {} }, context, { services, channel, log, setup, call }) {
-    const workflow = await workflowsOf(channel).get(workflowKey(name));
+    const workflow = await workflowsOf({ services, channel }).get(workflowKey(name));
     if (!workflow) throw new Error(`There is no saved run named ${name}. list_workflows lists them.`);
     const overrides = Object.entries(given).map(([key, value]) => ({ key, value: String(value) }));
     const replay = planReplay(workflow, {
@@ -78,6 +92,8 @@ const runWorkflow: FeatureTool<{ name: string; overrides?: Record<string, string
     const { status } = replayStatus(run);
     const report = [
       `Status: ${status}. Question: ${oneLine(workflow.question, 1000)}`,
+      ...objectionsTo(workflow).map(objectionLine),
+      ...savedMessages(workflow, 300),
       ...replay.problems,
       ...texts,
     ].join("\n");
@@ -96,20 +112,37 @@ const lastResults: Projection = {
     const standing = disputes.filter(({ overruled }) => !overruled).length;
     return latest?.replay?.isAsSaved && latest.status === "answered" ? `${latest.id} ${standing}` : undefined;
   },
-  async update({ channel, log: { state } }) {
+  async update(scope) {
+    const { state } = scope.log;
     const latest = state.runs.findLast(({ replay }) => replay);
     const isDisputed = (label: string) => state.chain.disputedBehind(label).length > 0;
     if (latest?.replay && latest.status === "answered")
-      await workflowsOf(channel).update(
-        latest.replay.name,
-        (saved) => saved && withResultsOf(saved, latest, isDisputed),
-      );
+      await workflowsOf(scope).update(latest.replay.name, (saved) => withResultsOf(saved, latest, isDisputed));
   },
 };
+
+async function workflowsMadeFrom(scope: ThreadScope): Promise<Derived[]> {
+  const stored = workflowsOf(scope);
+  const derived = (name: string, basis: Basis): Derived => ({
+    name: `The saved run ${name}`,
+    basis,
+    carry(disputes) {
+      const carried = { basis, objections: standingObjections(disputes) };
+      return stored.update(name, (workflow) => ({
+        ...workflow,
+        evidence: workflow.evidence.map((held) => (isDeepStrictEqual(held.basis, basis) ? carried : held)),
+      }));
+    },
+  });
+  return (await stored.all()).flatMap(({ name, evidence }) =>
+    evidence.flatMap(({ basis }) => (isMadeFrom(scope.log, basis) ? derived(name, basis) : [])),
+  );
+}
 
 export const workflows: Feature = {
   commands: [save, run, manageWorkflows],
   tools: [listWorkflows, runWorkflow],
   projections: [lastResults],
+  madeFrom: workflowsMadeFrom,
   erase: (channel) => channel.drop("workflows"),
 };

@@ -29,7 +29,7 @@ interface ReplayOptions {
 
 /** Throws a UserError for an override that fits no call. */
 export function planReplay(workflow: Workflow, { tools, now, timezone, overrides = [] }: ReplayOptions): Replay {
-  const { name, savedAt, writes, redone } = workflow;
+  const { name, savedAt, writes, redone, history, evidence } = workflow;
   const resolve = (text: string) => (/^\{.*\}$/.test(text) && resolveDate(text.slice(1, -1), now, timezone)) || text;
   const moved = workflow.calls.map((call) => ({
     ...call,
@@ -47,7 +47,8 @@ export function planReplay(workflow: Workflow, { tools, now, timezone, overrides
     };
   });
   const problems = workflow.calls.flatMap((call) => problemWith(call.name, call.schema, tools.get(call.name)) ?? []);
-  return { name, savedAt, calls, writes, redone, problems: [...new Set(problems)], isAsSaved: overrides.length === 0 };
+  const isAsSaved = overrides.length === 0;
+  return { name, savedAt, calls, writes, redone, history, evidence, problems: [...new Set(problems)], isAsSaved };
 }
 
 function problemWith(name: string, schema: string, tool: Tool | undefined): string | undefined {

@@ -1,19 +1,19 @@
 // What retention needs of workflows: their old results go, and the files that they use stay.
-import type { ChannelData } from "../../store/channel.js";
 import { stringsIn } from "../../util/json.js";
 import { planReplay } from "./replay.js";
-import { type Workflow, workflowsOf } from "./workflow.js";
+import { workflowsOf } from "./store.js";
+import type { InChannel, Workflow } from "./workflow.js";
 
 /** The digest in `seen` stays, or a schedule that posts only changes would report one. */
-export async function eraseOldResults(channel: ChannelData, before: number): Promise<void> {
-  const workflows = workflowsOf(channel);
+export async function eraseOldResults(scope: InChannel, before: number): Promise<void> {
+  const workflows = workflowsOf(scope);
   const isOld = (result: Workflow["last"][number]) => result !== null && result.at < before;
-  for (const [name, { last }] of await workflows.entries()) {
+  for (const { name, last } of await workflows.all()) {
     if (!last.some(isOld)) continue;
-    await workflows.update(
-      name,
-      (saved) => saved && { ...saved, last: saved.last.map((result) => (isOld(result) ? null : result)) },
-    );
+    await workflows.update(name, (saved) => ({
+      ...saved,
+      last: saved.last.map((result) => (isOld(result) ? null : result)),
+    }));
   }
 }
 
@@ -21,17 +21,16 @@ export async function eraseOldResults(channel: ChannelData, before: number): Pro
 const MAY_READ_ANY_FILE = /\blistFiles\b|\breadFile\b(?!\(\s*("[^"\\]*"|'[^'\\]*'|`[^`$\\]*`)\s*\))/;
 
 /** All the text in which a channel's workflows could name a file. */
-export async function fileUsesOf(channel: ChannelData, now: number) {
-  const [saved, { timezone }] = await Promise.all([workflowsOf(channel).entries(), channel.settings()]);
-  const workflows = saved.map(([, workflow]) => workflow);
+export async function fileUsesOf(scope: InChannel, now: number) {
+  const [workflows, { timezone }] = await Promise.all([workflowsOf(scope).all(), scope.channel.settings()]);
   const inputs = workflows.flatMap((workflow) => {
     // A path may hold a date, which a replay moves.
     const { calls } = planReplay(workflow, { tools: new Map(), now, timezone });
-    const all = [...workflow.calls, ...calls, ...workflow.writes, ...(workflow.redone ?? [])];
+    const all = [...workflow.calls, ...calls, ...workflow.writes, ...workflow.laterWrites, ...(workflow.redone ?? [])];
     return all.flatMap(({ input }) => stringsIn(input));
   });
   return {
-    texts: [...workflows.map(({ question }) => question), ...inputs],
+    texts: [...workflows.flatMap(({ question, history }) => [question, ...history.map(({ text }) => text)]), ...inputs],
     mayReadAny: inputs.some((text) => MAY_READ_ANY_FILE.test(text)),
   };
 }

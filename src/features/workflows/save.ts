@@ -1,6 +1,7 @@
 // Turns what a thread did into a workflow.
 
 import { plannedAs } from "../../agent/fold/replay.js";
+import type { ThreadLog } from "../../agent/log.js";
 import {
   type Call,
   mayReadAnyResult,
@@ -10,22 +11,24 @@ import {
   withLabels,
 } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
-import type { Arguments } from "../../domain/events.js";
+import type { Arguments, Replay } from "../../domain/events.js";
+import type { WorkflowEvidence } from "../../domain/findings.js";
 import type { Tool } from "../../domain/tool.js";
 import { digest } from "../../util/digest.js";
 import { UserError } from "../../util/errors.js";
 import { mapStrings } from "../../util/json.js";
+import { currentEvidence, evidenceFrom } from "./evidence.js";
+import { askedIn, followsFromQuestion, type LoggedMessage, textOf } from "./history.js";
 import { type AskedQuestion, driftOf } from "./moving-dates.js";
-import { withoutChanges } from "./overrides.js";
 import { digestOfResults, schemaDigest } from "./replay.js";
-import type { Workflow } from "./workflow.js";
+import { workflowsOf } from "./store.js";
+import type { InChannel, Workflow } from "./workflow.js";
 
 const MAX_CALLS = 30;
 /** These tools only do housekeeping within one thread, so their calls are not saved. */
 const NOT_WORTH_REPEATING = new Set(["find_tools", "read_result", "remember", "list_workflows", "run_workflow"]);
 
-interface SavedWork
-  extends Required<Pick<Workflow, "question" | "calls" | "writes" | "redone" | "last" | "seen" | "savedAt">> {
+interface SavedWork extends Required<Omit<Workflow, "name" | "author">> {
   /** The calls that are not repeated, each with the reason. */
   leftOut: string[];
 }
@@ -36,15 +39,48 @@ interface SaveOptions {
   mask(text: string): string;
 }
 
-export function extractWork(state: ThreadState, { tools, timezone, mask }: SaveOptions): SavedWork {
-  const questions = questionsToSave(state);
-  const savedAt = questions[0]?.at ?? 0;
-  const question = questions.flatMap(({ text }) => text || []).join("\n\n");
+export async function extractWork(log: ThreadLog, scope: InChannel, options: SaveOptions): Promise<SavedWork> {
+  const messages = messagesToSave(log.state);
+  const asked = await askedIn(messages, scope);
+  const isAskedFor = (call: Call) => followsFromQuestion(call, messages, asked);
+  const { labels, ...work } = extractCalls(log.state, messages, isAskedFor, options);
+  const inherited = await inheritedEvidence(messages[0]?.replay, scope);
+  return { ...work, ...asked, evidence: [...inherited, evidenceFrom(log, labels)] };
+}
+
+/** A replay's calls are its workflow's, so saving them again must not shed the objections to that. */
+async function inheritedEvidence(replay: Replay | undefined, scope: InChannel): Promise<WorkflowEvidence[]> {
+  if (!replay) return [];
+  const workflow = await workflowsOf(scope).get(replay.name);
+  const stored = workflow?.savedAt === replay.savedAt ? workflow.evidence : [];
+  return currentEvidence(replay.evidence ?? stored, stored, scope);
+}
+
+/** `labels` are those of the calls that were kept in any form. */
+type SavedCalls = Omit<SavedWork, "question" | "history" | "evidence"> & { labels: string[] };
+
+function extractCalls(
+  state: ThreadState,
+  messages: LoggedMessage[],
+  isAskedFor: (call: Call) => boolean,
+  { tools, timezone, mask }: SaveOptions,
+): SavedCalls {
+  const questions = messages.map(withItsHistory);
+  const savedAt = messages[0]?.at ?? 0;
   const made = [...state.labelled.values()].filter(
     ({ name, run, isGiven }) => run.startedAt >= savedAt && !isGiven && !NOT_WORTH_REPEATING.has(name),
   );
 
-  const work: SavedWork = { question, savedAt, calls: [], writes: [], redone: [], last: [], seen: "", leftOut: [] };
+  const work: Omit<SavedCalls, "seen" | "labels"> = {
+    savedAt,
+    calls: [],
+    writes: [],
+    laterWrites: [],
+    redone: [],
+    last: [],
+    leftOut: [],
+  };
+  const labels: string[] = [];
   const newLabels = new Map<string, string>();
   const positions = new Map<string, number>();
   const outcomes = [];
@@ -53,10 +89,13 @@ export function extractWork(state: ThreadState, { tools, timezone, mask }: SaveO
     const hasShifted = label !== `T${work.calls.length + 1}`;
     const unmasked = renumbered(call, newLabels, hasShifted);
     const input = mapStrings(unmasked, mask);
+    const [disputed] = state.chain.disputedBehind(label);
+    const leftOutBefore = work.leftOut.length;
     if (outcome?.status !== "ok") work.leftOut.push(`${label} (did not succeed)`);
-    else if (state.chain.callObjections.has(label)) work.leftOut.push(`${label} (disputed)`);
+    else if (disputed === label) work.leftOut.push(`${label} (disputed)`);
+    else if (disputed) work.leftOut.push(`${label} (rests on the disputed ${disputed})`);
     else if (input === undefined) work.leftOut.push(`${label} (may read a result that is not repeated)`);
-    else if (!started?.readOnly) work.writes.push({ name, input });
+    else if (!started?.readOnly) (isAskedFor(call) ? work.writes : work.laterWrites).push({ name, input });
     else if (JSON.stringify(input) !== JSON.stringify(unmasked)) work.leftOut.push(`${label} (holds a secret)`);
     else if (holdsCopiedData(call) && work.calls.length > 0) work.redone.push({ name, input });
     // It read a file that the thread wrote. A replay does not write that again, so it would hold old data.
@@ -76,18 +115,24 @@ export function extractWork(state: ThreadState, { tools, timezone, mask }: SaveO
       work.last[position] = { input, text: outcome.text, at: run.startedAt };
       outcomes[position] = outcome;
     }
+    if (work.leftOut.length === leftOutBefore) labels.push(label);
   }
   if (work.calls.length > MAX_CALLS) {
     throw new UserError(
       `A saved run can repeat ${MAX_CALLS} calls, and this thread made ${work.calls.length}. Ask for just the part you want in a new thread, and save that.`,
     );
   }
-  return { ...work, seen: digestOfResults(outcomes) };
+  return { ...work, labels, seen: digestOfResults(outcomes) };
 }
 
-/** A DM covers many subjects, so only the questions of its latest run are saved. */
-function questionsToSave({ messages, runs, place }: ThreadState): AskedQuestion[] {
-  const all = messages.map(({ text, at, replay }) => ({ text: replay ? withoutChanges(text) : text, at }));
+/** A replay's dates were moved to its own time, also those that a message in its history led to. */
+function withItsHistory(message: LoggedMessage): AskedQuestion {
+  const history = message.replay?.history ?? [];
+  return { text: [textOf(message), ...history.map(({ text }) => text)].join("\n\n"), at: message.at };
+}
+
+/** A DM covers many subjects, so only the messages of its latest run are saved. */
+function messagesToSave({ messages: all, runs, place }: ThreadState): LoggedMessage[] {
   const latest = runs.findLast((run) => run.calls.some(({ label }) => label)) ?? runs.at(-1);
   if (!place?.channel.isDirect || !latest) return all;
   const opening = all.findLast(({ at }) => at <= latest.startedAt)?.at ?? 0;

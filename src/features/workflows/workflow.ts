@@ -1,14 +1,12 @@
-// Workflows and their schedules as they are stored, and how commands look them up.
+// Workflows and their schedules as they are stored.
 
 import { toolsIn } from "../../bot/channels.js";
 import type { CommandRequest } from "../../bot/feature.js";
 import type { Services } from "../../bot/services.js";
-import { unquote } from "../../commands/parse.js";
-import type { Arguments, LastResult, NamedCall } from "../../domain/events.js";
+import type { Arguments, LastResult, NamedCall, SavedMessage } from "../../domain/events.js";
+import type { WorkflowEvidence } from "../../domain/findings.js";
 import type { Channel, Person } from "../../domain/identity.js";
 import type { ChannelData } from "../../store/channel.js";
-import { UserError } from "../../util/errors.js";
-import { clip } from "../../util/text.js";
 import type { Drift } from "./moving-dates.js";
 
 export interface SavedCall {
@@ -24,24 +22,29 @@ export interface SavedCall {
 export interface Workflow {
   name: string;
   author: Person;
+  /** The thread's first message. Each run asks it in the runner's name. */
   question: string;
+  /** The thread's later messages. They may hold orders, so the model gets them only as data. */
+  history: SavedMessage[];
   savedAt: number;
   calls: SavedCall[];
-  /** The thread's calls that wrote something. The model is told about them, but they are never replayed. */
+  /** The writing calls that the question led to. The model is told about them, but they are never replayed. */
   writes: NamedCall[];
+  /** Those that a later message may have ordered. They are shown to people, and never put to the model. */
+  laterWrites: NamedCall[];
   /** Calls whose arguments held data from the results, which only the model can bring up to date. */
   redone?: NamedCall[];
   /** For each call, its last good result, or null once retention has erased that. */
   last: (LastResult | null)[];
   /** A digest of the latest results that were reported, failures included. */
   seen: string;
+  /** What it was made from: its own thread's calls and steps, and if that thread was a replay, its workflow's. */
+  evidence: WorkflowEvidence[];
 }
 
 export const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,39}$/u;
 
 export const workflowKey = (name: string) => name.normalize().toLowerCase();
-
-export const workflowsOf = (channel: ChannelData) => channel.collection<Workflow>("workflows");
 
 /** When a workflow runs by itself. */
 export interface Schedule {
@@ -64,21 +67,7 @@ export interface Schedule {
 export const allSchedules = ({ store }: Services) => store.collection<Schedule>("schedules");
 export const scheduleKey = (channel: ChannelData, workflow: string) => `${channel.key}/${workflow}`;
 
-type InChannel = Pick<CommandRequest, "channel" | "services">;
-
-export const workflowNames = ({ channel }: InChannel) => workflowsOf(channel).keys();
-
-export const findWorkflow = (word: string, { channel }: InChannel) =>
-  workflowsOf(channel).get(workflowKey(unquote(word)));
-
-export async function requireWorkflow(word: string, request: InChannel): Promise<Workflow> {
-  const workflow = await findWorkflow(word, request);
-  if (workflow) return workflow;
-  const names = (await workflowNames(request)).join(", ");
-  throw new UserError(
-    `This channel has no saved run "${clip(word, 40)}". ${names ? `It has: ${names}.` : 'In a thread, "save <name>" makes one.'}`,
-  );
-}
+export type InChannel = Pick<CommandRequest, "channel" | "services">;
 
 export async function replayOptions({ channel, services }: InChannel) {
   const [{ tools }, { timezone }] = await Promise.all([toolsIn(services, channel), channel.settings()]);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fileUsesOf } from "../../../src/features/workflows/retention.js";
-import { workflowsOf } from "../../../src/features/workflows/workflow.js";
+import { workflowsOf } from "../../../src/features/workflows/store.js";
 import { ChannelData } from "../../../src/store/channel.js";
 import { Store } from "../../../src/store/store.js";
 import { temporarySqlite } from "../../support/sqlite.js";
@@ -15,6 +15,18 @@ test.each([
   const options = { store: new Store(temporarySqlite()), defaults: { timezone: "UTC" } };
   const channel = new ChannelData({ platform: "slack", workspace: "W1", id: "C1", isDirect: false }, options);
   const calls = [{ name: "run_js", input: { code } }];
-  await workflowsOf(channel).set("report", { question: "How many?", calls, writes: [], last: [] });
-  expect(await fileUsesOf(channel, 0)).toEqual({ texts: expect.arrayContaining(["How many?", code]), mayReadAny });
+  const history = [{ text: "And in b.csv?" }];
+  await workflowsOf({ channel }).set({
+    name: "report",
+    question: "How many?",
+    history,
+    calls,
+    writes: [],
+    laterWrites: [],
+    last: [],
+  });
+  expect(await fileUsesOf({ channel }, 0)).toEqual({
+    texts: expect.arrayContaining(["How many?", "And in b.csv?", code]),
+    mayReadAny,
+  });
 });
