@@ -19,7 +19,7 @@ import { frame, from } from "./wording.js";
 /** Arguments longer than this go to approvers as a file. */
 const INLINE_ARGUMENTS = 1200;
 
-const STARTED_BY = { alert: "an alert", watch: "a watch" };
+const STARTED_BY = { alert: "an alert", watch: "a watch", challenge: "the challenger" };
 
 /** Parsed input as plain JSON, which is how an approval request shows and stores it. */
 export const asShown = (input: unknown): unknown => JSON.parse(toJson(input) ?? "null");

@@ -7,11 +7,14 @@ import { messageOf } from "../util/errors.js";
 import { approvalNeeded, askApproval, asShown, meetsRules, refusalIn } from "./approval.js";
 import { contextFor } from "./context.js";
 import { type LoopDeps, logHeardStops, type Setup, whileActive } from "./deps.js";
+import type { ThreadLog } from "./log.js";
 import type { Call } from "./run.js";
 import { runTool, unknownOutcome } from "./run-tool.js";
 import { SourceTracker } from "./sources.js";
 import type { ThreadState } from "./state.js";
 import { TimeLimit } from "./time-limit.js";
+
+export const MOST_CALLS_AT_ONCE = 32;
 
 const RULES_CHANGED =
   "Not run: this channel's approval rules have become stricter since it was asked for. Call it again to ask anew.";
@@ -73,13 +76,16 @@ async function executeCall(
   await logHeardStops(deps);
   const lateExcuse = reasonNotToRun(log.state, call, isRepeatable);
   if (lateExcuse) return lateExcuse;
-  const keep = async (name: string, data: Uint8Array) => {
-    const blob = `call-${call.index}-${name}`;
-    await log.store.putBlob(blob, data);
+  return runChecked(deps, setup, call, tool, parsed.input, { stopped, keep: keeperFor(log, call) });
+}
+
+export const keeperFor =
+  ({ store }: ThreadLog, { index }: Call): CallOptions["keep"] =>
+  async (name, data) => {
+    const blob = `call-${index}-${name}`;
+    await store.putBlob(blob, data);
     return blob;
   };
-  return runChecked(deps, setup, call, tool, parsed.input, { stopped, keep });
-}
 
 /** Runs a call that has passed its checks. `input` is what the tool's schema made of the call's own. */
 async function runChecked(
@@ -121,8 +127,9 @@ function reasonNotToRun(state: ThreadState, { run, approval }: Call, isRepeatabl
 
 function steeredAway({ transcript }: ThreadState): Outcome | undefined {
   const [steer] = transcript.unseenAsks;
+  const what = steer?.trigger === "challenge" ? "the challenger objected" : `${steer?.author.name} wrote`;
   const advice = "Read that, and call it again if it is still right.";
-  return steer && { status: "skipped", text: `Not run: ${steer.author.name} wrote before it started. ${advice}` };
+  return steer && { status: "skipped", text: `Not run: ${what} before it started. ${advice}` };
 }
 
 function missingTool({ offered, switchedOff }: Setup, name: string): string {
@@ -177,13 +184,13 @@ export async function runRead(
   deps: LoopDeps,
   setup: Setup,
   parent: Call,
-  { name, input }: Pick<Call, "name" | "input">,
+  { name, input, largeInteger }: Pick<Call, "name" | "input" | "largeInteger">,
   { id, stopped, keep }: CallOptions,
 ): Promise<Outcome> {
   const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });
   const tool = setup.tools.get(name);
   if (!tool) return deny(missingTool(setup, name));
-  const call: Call = { index: parent.index, id, name, input, traits: tool.traits ?? {}, run: parent.run };
+  const call: Call = { index: parent.index, id, name, input, largeInteger, traits: tool.traits ?? {}, run: parent.run };
   if (!isRead(tool, call) || call.traits.unnumbered)
     return deny(`${name} may change something, and only reads run here.`);
   const timeLimit = () => new TimeLimit(tool, deps.limits.toolTimeoutMs, stopped);

@@ -1,6 +1,6 @@
 // Everything that the loop needs from outside, already scoped to one thread and its channel.
 
-import type { BriefedEvent, GatheredEvent, Quorum, StoppedEvent } from "../domain/events.js";
+import type { BriefedEvent, DisputedEvent, GatheredEvent, Quorum, StoppedEvent } from "../domain/events.js";
 import type { Cost, Effort, Model, Usage } from "../domain/model.js";
 import type { ApprovalRule, Grant } from "../domain/settings.js";
 import type { Tool, ToolContext, ToolOutput, ToolSpec, ToolTraits } from "../domain/tool.js";
@@ -24,7 +24,11 @@ export interface AgentLimits {
 
 /** The channel's settings and tools as they are now. */
 export interface Setup {
+  /** The model for the thread's next turn. */
   model: string;
+  /** Takes over when `model` is down. */
+  fallback?: string;
+  challenger?: string;
   effort?: Effort;
   thinkingBudget?: number;
   instructions: string;
@@ -86,13 +90,18 @@ export interface LoopDeps {
   recordSpend(spend: Cost & { run: Run; model: string; usage: Usage }, id?: string): Promise<void>;
   /** The models that decline requests which offer the reasoning tools. Without this, such a refusal stands. */
   reasoningRefusals?: { has(model: string): Promise<boolean>; add(model: string): Promise<void> };
+  /** The notes, workflows and forks that a dispute of this call or step would reach. */
+  reachedBy?(target: string): Promise<DisputedEvent["reaches"]>;
   /** Why nobody here could approve a call, if nobody could. */
   whyNoApprover(run: Run, quorum: Quorum): Promise<string | undefined>;
 }
 
-/** A stop for the current run that this process has heard, but that is not in the log yet. */
-const unloggedStop = ({ heardStops, log: { state } }: LoopDeps) =>
-  heardStops?.list().find(({ stop }) => stop && !state.stops.has(stop.id) && runEndedBy(state, stop));
+/** A stop that this process has heard, but that is not in the log yet. With `run`, only one that ends it. */
+const unloggedStop = ({ heardStops, log: { state } }: LoopDeps, run?: Run) =>
+  heardStops?.list().find(({ stop }) => {
+    const ended = stop && !state.stops.has(stop.id) && runEndedBy(state, stop);
+    return ended && (!run || run === ended || run.isChallenge);
+  });
 
 /** While the store is failing this waits, so that the run gets no further than its stop. */
 export async function logHeardStops(deps: LoopDeps): Promise<void> {
@@ -109,12 +118,7 @@ export async function whileActive<Result>(
   const { log, signal, heardStops } = deps;
   const controller = new AbortController();
   const check = () => {
-    if (
-      signal.aborted ||
-      run.status === "stopped" ||
-      run.status === "halted" ||
-      (run === log.state.run && unloggedStop(deps))
-    )
+    if (signal.aborted || run.status === "stopped" || run.status === "halted" || unloggedStop(deps, run))
       controller.abort();
   };
   const listeners = [log.changed.listen(check), heardStops?.changed.listen(check)];

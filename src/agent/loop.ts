@@ -2,25 +2,28 @@
 
 import pLimit from "p-limit";
 import { isRead } from "../domain/tool.js";
-import { runCall } from "./call.js";
+import { MOST_CALLS_AT_ONCE, runCall } from "./call.js";
+import { advanceChallenge } from "./challenge/index.js";
 import { type LoopDeps, logHeardStops, takeSlot, whileActive } from "./deps.js";
 import { next } from "./next.js";
 import { takeTurn } from "./turn.js";
-
-const MOST_CALLS_AT_ONCE = 32;
 
 /** Works until the thread is at rest or waits for a person. Rejects only when the store does. */
 export async function runLoop(deps: LoopDeps): Promise<void> {
   const { log, signal } = deps;
   while (!signal.aborted) {
     // A stopped run needs no slot to close its calls.
-    if (log.state.activeRun) await takeSlot(deps, log.state.activeRun);
+    const working = log.state.activeChallenge?.run ?? log.state.activeRun;
+    if (working) await takeSlot(deps, working);
     const setup = await deps.setup();
     await logHeardStops(deps);
     const action = next(log.state, log.now(), (call) => isRead(setup.tools.get(call.name), call));
     switch (action.do) {
       case "call model":
         await takeTurn(deps, setup, action.run);
+        break;
+      case "challenge":
+        await advanceChallenge(deps, setup, action.challenge);
         break;
       case "call tools":
         await pLimit(MOST_CALLS_AT_ONCE).map(action.calls, (call) => runCall(deps, setup, call));

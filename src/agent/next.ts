@@ -1,16 +1,18 @@
 import { awaitsApproval, type Call, type Run, resultsNamed, type Ungathered } from "./run.js";
-import type { ThreadState } from "./state.js";
+import type { Challenge, ThreadState } from "./state.js";
 
 export type Action =
   | { do: "call tools"; calls: Call[] }
   | { do: "expire"; call: Call }
   | { do: "gather"; run: Run; message: Ungathered }
   | { do: "call model"; run: Run }
+  | { do: "challenge"; challenge: Challenge }
   | { do: "wait"; until: number }
   | { do: "rest" };
 
 /** What a thread should do now. It depends on the log alone, so a restart resumes exactly where a crash left off. */
 export function next(state: ThreadState, now: number, isRead: (call: Call) => boolean = () => false): Action {
+  if (state.activeChallenge) return { do: "challenge", challenge: state.activeChallenge };
   const open = state.openCalls;
   const waiting = open.filter(awaitsApproval);
   const expiry = (call: Call) => call.approval?.expiresAt ?? now;

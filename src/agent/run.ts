@@ -23,7 +23,7 @@ export interface Ask {
   verbosity: Verbosity;
   isLate: boolean;
   /** Set when no person asked. Every write of a run that this opens asks first. */
-  trigger?: TriggeredEvent["kind"];
+  trigger?: TriggeredEvent["kind"] | "challenge";
   /** What the model is given of it. */
   text: string;
   /** When it was logged. */
@@ -69,6 +69,12 @@ export interface Run {
   emptyTurns: number;
   /** The model declined a request of this run that offered the reasoning tools. */
   isReasoningRefused?: boolean;
+  /** The model that has taken over from one that was down. */
+  fallback?: string;
+  /** The model of its latest turn. */
+  model?: string;
+  /** It is a challenger's, and is not among the thread's runs. */
+  isChallenge?: boolean;
 }
 
 export interface Halt extends HaltedEvent {
@@ -125,7 +131,7 @@ export interface PendingQuestion {
   by?: Person;
 }
 
-export interface Dispute extends Pick<DisputedEvent, "thread" | "reaches"> {
+export interface Dispute extends Pick<DisputedEvent, "thread" | "reaches" | "filedBy"> {
   /** The same in every fork that holds it. */
   id: string;
   /** The keys of what it objects to, as in a `Basis`. For a step, that is each version up to the disputed one. */
@@ -155,14 +161,17 @@ export interface Rework {
   newCalls: string[];
 }
 
+/** Asking for a challenge is not steering, whatever the challenger then objects to. */
+const steering = ({ asks }: Run) => asks.filter(({ trigger }, index) => index === 0 || trigger !== "challenge");
+
 /** Everyone who asked or steered, each once. */
-export const askersOf = ({ asks }: Run): Person[] => [
-  ...new Map(asks.map(({ author: { id, name } }) => [id, { id, name }])).values(),
+export const askersOf = (run: Run): Person[] => [
+  ...new Map(steering(run).map(({ author: { id, name } }) => [id, { id, name }])).values(),
 ];
 
 /** Whether this person's approval would count toward a request. */
 export const countsToward = ({ others }: Quorum, run: Run, { id }: Pick<Person, "id">) =>
-  !others || !run.asks.some(({ author }) => author.id === id);
+  !others || !steering(run).some(({ author }) => author.id === id);
 
 export const isApproved = ({ decision }: Approval) => decision === "approved" || decision === "always";
 

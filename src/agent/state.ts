@@ -7,6 +7,17 @@ import type { Ask, Call, Dispute, PendingQuestion, Run, Ungathered } from "./run
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 
+/** One round of a second model looking for faults. It has a conversation of its own, and its calls share the thread's labels. */
+export interface Challenge {
+  run: Run;
+  /** Set once it has begun. */
+  model?: string;
+  transcript: Transcript;
+  turnCalls: Call[];
+  /** What it wrote last, or why it could not finish. */
+  ending?: { text: string; isComplete: boolean };
+}
+
 export class ThreadState {
   /** How many events have been folded. */
   clock = 0;
@@ -44,6 +55,11 @@ export class ThreadState {
   readonly disputes: Dispute[] = [];
   /** Disputes that no answer has dealt with yet. */
   readonly openDisputes = new Map<Ask, Dispute>();
+  readonly challenges: Challenge[] = [];
+  /** What `use` chose. The channel's settings decide whether it is still allowed. */
+  chosenModel?: string;
+  /** The models that have worked on this thread's runs. */
+  readonly models = new Set<string>();
   /** What the thread shows. The loop never reads it. */
   readonly timeline = new Timeline(() => this.clock);
 
@@ -53,6 +69,11 @@ export class ThreadState {
 
   get activeRun(): Run | undefined {
     return this.run?.status === "active" ? this.run : undefined;
+  }
+
+  get activeChallenge(): Challenge | undefined {
+    const latest = this.challenges.at(-1);
+    return latest?.run.status === "active" ? latest : undefined;
   }
 
   get openCalls(): Call[] {

@@ -20,6 +20,8 @@ export type ItemBody =
     }
   | { kind: "dispute"; dispute: Dispute }
   | { kind: "repeats"; count: number; links: string[] }
+  /** The start of a challenge and its end, by the challenge's position in the thread. */
+  | { kind: "challenge"; position: number; isEnd?: boolean }
   | { kind: "board" }
   | { kind: "halt"; run: Run; halt: Halt }
   | { kind: "stop"; by: Person }

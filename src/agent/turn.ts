@@ -19,6 +19,9 @@ import { mediaIn } from "./repair.js";
 import type { Run } from "./run.js";
 
 const DRAFT_INTERVAL_MS = 600;
+const FALL_BACK_AFTER_MS = 10_000;
+
+const fallbackFor = ({ model, fallback }: Setup) => (fallback === model ? undefined : fallback);
 
 export async function takeTurn(deps: LoopDeps, setup: Setup, run: Run): Promise<void> {
   const { pause, release } = await whileActive(deps, run, (stopped) => reserve(deps, setup, run, stopped));
@@ -53,7 +56,7 @@ async function callModel(deps: LoopDeps, setup: Setup, run: Run): Promise<void> 
   const key = `reply:${state.replies + 1}`;
   const reply = await whileActive(deps, run, (stopped) => askModel(deps, setup, run, stopped));
   if (!reply || deps.signal.aborted) return;
-  if (reply instanceof ModelError) return recover(deps, run, reply);
+  if (reply instanceof ModelError) return recover(deps, setup, run, reply);
   if (isRefusalOfReasoningTools(deps, setup, run, reply)) {
     await payFor(deps, setup, run, reply.usage);
     await log.append(`reasoning:${run.id}`, { type: "reasoning_refused" });
@@ -106,6 +109,7 @@ async function askModel(
     tools: transcript.frozen?.tools ?? [],
     messages: transcript.messages(state.clock),
     mayCallTools: !run.isOnLastTurn,
+    retryForMs: fallbackFor(setup) ? FALL_BACK_AFTER_MS : undefined,
   };
   // The draft is published on a timer and not for each token, so a quick turn causes no edit in the chat.
   let draft: Draft = { thinking: "", text: "" };
@@ -127,7 +131,7 @@ async function askModel(
 }
 
 /** A stopped or failed attempt is billed too, so it counts against the budget. */
-async function payFor(deps: LoopDeps, setup: Setup, run: Run, usage: Usage): Promise<void> {
+export async function payFor(deps: LoopDeps, setup: Setup, run: Run, usage: Usage): Promise<void> {
   const { log, signal } = deps;
   if (signal.aborted) return;
   const cost = deps.priceOf(setup.model, usage);
@@ -139,11 +143,11 @@ async function payFor(deps: LoopDeps, setup: Setup, run: Run, usage: Usage): Pro
     usage,
     ...cost,
   });
-  const text = await deps.overBudget(run);
+  const text = run.isChallenge ? undefined : await deps.overBudget(run);
   if (text && run.status === "active") await halt(deps, { cause: "budget", text, canResume: true });
 }
 
-async function recover(deps: LoopDeps, run: Run, { fault, message, refused }: ModelError): Promise<void> {
+async function recover(deps: LoopDeps, setup: Setup, run: Run, { fault, message, refused }: ModelError): Promise<void> {
   const { log, mask } = deps;
   const { transcript, clock } = log.state;
   if (refused) {
@@ -153,6 +157,17 @@ async function recover(deps: LoopDeps, run: Run, { fault, message, refused }: Mo
       await log.append(`repair:${clock}`, { type: "media_removed", positions, reason: mask(refused.reason) });
       return;
     }
+  }
+  const to = fallbackFor(setup);
+  if (fault === "unavailable" && to) {
+    await log.append(`fallback:${clock}`, {
+      type: "fell_back",
+      run: run.id,
+      from: setup.model,
+      to,
+      why: mask(message),
+    });
+    return;
   }
   const canRepair = fault === "stale_thinking" || fault === "too_long";
   if (!canRepair || run.emptyTurns > MAX_EMPTY_TURNS)

@@ -101,6 +101,8 @@ export const importedSummary = (summary: unknown) => `Summary so far: ${summary 
 
 const spell = (name: string, input: unknown) => `${name} ${clip(JSON.stringify(input) ?? "", 2000)}`;
 
+export const challengerCalled = (name: string, input: unknown) => `The challenger called ${spell(name, input)}`;
+
 export function replayTask({ name, problems, writes, redone }: Replay): string {
   const listed = (heading: string, calls: NamedCall[] = []) =>
     calls.length > 0 ? [heading, ...calls.map((call) => spell(call.name, call.input))] : [];

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Setup } from "../agent/deps.js";
 import { runTool } from "../agent/run-tool.js";
+import { ThreadState } from "../agent/state.js";
 import { TimeLimit } from "../agent/time-limit.js";
 import type { Config } from "../config/index.js";
 import type { Usage } from "../domain/model.js";
@@ -83,7 +84,7 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
 
     const store = new Store(openSqlite(terminalStoreDir(config), { exclusive: false }));
     const channel = channelOpener({ config, store, secrets, now: Date.now })(TERMINAL);
-    const { context, model } = await setupOf({ config, toolbox }, channel, []);
+    const { context, model } = await setupOf({ config, toolbox }, channel, new ThreadState());
     const searchWeb = async (query: string, signal: AbortSignal) => {
       if (!config.apiKey) return undefined;
       const priceOf = createPricing(config.prices);

@@ -1,5 +1,6 @@
 // Helpers for writing commands.
 
+import type { ThreadLog } from "../agent/log.js";
 import type { ThreadState } from "../agent/state.js";
 import type { CommandRequest } from "../bot/feature.js";
 import { openLog } from "../bot/threads.js";
@@ -55,3 +56,7 @@ export function labelAndReason(text: string): { label?: string; reason: string }
   const [word, rest] = splitWord(text);
   return { label: labelIn(word), reason: unquote(rest.replace(/^[-–—:]\s+/, "")) };
 }
+
+/** Where a thread shows what this request does to it. A click may not say which thread it was in. */
+export const placeFor = ({ place, services }: CommandRequest, { state }: ThreadLog) =>
+  place.thread ? services.secrets.maskPlace(place) : (state.place ?? place);

@@ -19,10 +19,7 @@ export const CORE_SETTINGS: Feature["settings"] = {
     usage: "<model id>",
     default: (config) => config.model,
     show: (model, isDefault) => `${model}${isDefault ? " (default)" : ""}`,
-    parse(text) {
-      if (/^[\w.:/@-]{1,200}$/.test(text)) return setTo(/^claude-/i.test(text) ? text.toLowerCase() : text);
-      throw new UserError("A model's id is one word, such as claude-sonnet-5-6.");
-    },
+    parse: (text) => setTo(parseModelId(text)),
   },
   effort: {
     usage: EFFORTS.join("|"),
@@ -84,6 +81,11 @@ export const CORE_SETTINGS: Feature["settings"] = {
     },
   },
 };
+
+export function parseModelId(text: string): string {
+  if (/^[\w.:/@-]{1,200}$/.test(text)) return /^claude-/i.test(text) ? text.toLowerCase() : text;
+  throw new UserError("A model's id is one word, such as claude-sonnet-5-6.");
+}
 
 function oneOf<Choice extends string>(name: string, choices: readonly Choice[], value: string): Choice {
   const choice = choices.find((candidate) => candidate === value.toLowerCase());

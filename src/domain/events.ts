@@ -3,7 +3,7 @@
 import type { Button, Part } from "./content.js";
 import type { ChainChange, WorkflowEvidence } from "./findings.js";
 import type { AttachmentRef, Person, Place, Quote } from "./identity.js";
-import type { MediaBlock, ModelReply, TextBlock, Usage } from "./model.js";
+import type { Cost, MediaBlock, ModelReply, TextBlock, Usage } from "./model.js";
 import type { Answer, Question, ToolSpec, ToolTraits } from "./tool.js";
 
 export const FORMAT_VERSION = 2;
@@ -150,6 +150,8 @@ export interface DisputedEvent extends Pick<MessageEvent, "isFormat1" | "place" 
   reaches?: { name: string; link?: string }[];
   /** Set in a fork, when it was made in the thread that was forked: when, and against which versions of a step. */
   carried?: { at: number; covers: string[] };
+  /** Set when the challenger filed it, to the call that did. Its reason is then data, and no order. */
+  filedBy?: number;
 }
 
 export interface OverruledEvent {
@@ -319,6 +321,15 @@ export type ThreadEvent =
   | { type: "reasoning_refused" }
   | DisputedEvent
   | OverruledEvent
+  /** With no `model`, the thread goes back to the channel's. */
+  | { type: "model_chosen"; model?: string }
+  /** The run's model is down, so `to` finishes the run. */
+  | { type: "fell_back"; run: number; from: string; to: string; why: string }
+  | { type: "challenge_asked"; by: Person; place: Place; verbosity: Verbosity }
+  /** The challenger is given the thread as it stands at this event. `challenge` is the id of its run. */
+  | { type: "challenge_began"; challenge: number; model: string; tools: ToolSpec[] }
+  | ({ type: "challenge_replied"; challenge: number; model: string; traits: ToolTraits[] } & ModelReply & Cost)
+  | { type: "challenge_failed"; challenge: number; why: string }
   | { type: "board_asked"; place: Place }
   | InheritedEvent
   | NoticeEvent;

@@ -37,3 +37,7 @@ export function citationsInMarkdown(markdown: string): string[] {
   const withoutCode = (code: string) => (/^`\[[^`]*\]`$/.test(code) ? code : " ");
   return citationsIn(prose.join("\n").replace(/`[^`\n]*`/g, withoutCode));
 }
+
+/** As `citationsInMarkdown`, for text in which a label may lack its brackets. */
+export const labelsNamedIn = (text: string) =>
+  citationsInMarkdown(`${text}\n${text.replace(/\[?\b([TS]\d+)\b\]?/g, "[$1]")}`);

@@ -60,6 +60,8 @@ export interface ModelRequest {
   messages: readonly Message[];
   /** False on the last turn of a run that has reached its step limit. */
   mayCallTools: boolean;
+  /** How long to keep trying a model that is overloaded or down, when another can take over. */
+  retryForMs?: number;
 }
 
 /** Tokens, compaction's included. `input` leaves out the two cache counts. */

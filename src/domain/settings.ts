@@ -8,6 +8,10 @@ import type { Effort } from "./model.js";
  */
 export interface Settings {
   model: string;
+  /** The other models that `use` may choose. */
+  models: string[];
+  fallback?: string;
+  challenger?: string;
   effort?: Effort;
   thinking?: number;
   verbosity: Verbosity;

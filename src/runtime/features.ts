@@ -9,8 +9,10 @@ import type { Tool } from "../domain/tool.js";
 import { alerts } from "../features/alerts/index.js";
 import { approvals } from "../features/approvals/index.js";
 import { budget } from "../features/budget/index.js";
+import { challenger } from "../features/challenger/index.js";
 import { data } from "../features/data/index.js";
 import { threadExport } from "../features/export/index.js";
+import { models } from "../features/models/index.js";
 import { notes } from "../features/notes/index.js";
 import { reasoning } from "../features/reasoning/index.js";
 import { retention } from "../features/retention/index.js";
@@ -25,6 +27,8 @@ export const FEATURES: readonly Feature[] = [
   approvals,
   budget,
   reasoning,
+  challenger,
+  models,
   threadExport,
   notes,
   data,

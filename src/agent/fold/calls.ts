@@ -21,6 +21,7 @@ export function finishCall(state: ThreadState, call: Call, outcome: Outcome): vo
   call.outcome = outcome;
   if (call.label) state.chain.derive(call.label, resultsRead(call));
   if (call.isSaved) reportSavedCall(state, call, outcome);
+  else if (call.run.isChallenge) answerChallenger(state, call, outcome);
   else if (!call.isGiven)
     state.transcript.answerCall(state.turnCalls.indexOf(call), resultBlock(call, outcome), state.clock);
   showCall(state, call);
@@ -35,6 +36,11 @@ export function finishCall(state: ThreadState, call: Call, outcome: Outcome): vo
   }
   if (outcome.record?.type === "tools_found") for (const name of outcome.record.names) state.foundTools.add(name);
   else if (outcome.record) changeChain(state, call, outcome.record);
+}
+
+function answerChallenger({ challenges, clock }: ThreadState, call: Call, outcome: Outcome): void {
+  const challenge = challenges.find(({ run }) => run === call.run);
+  challenge?.transcript.answerCall(challenge.turnCalls.indexOf(call), resultBlock(call, outcome), clock);
 }
 
 export function onCallStarted(state: ThreadState, { call: index, readOnly }: EntryOf<"call_started">): void {

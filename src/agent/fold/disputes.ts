@@ -2,20 +2,30 @@
 
 import type { Part } from "../../domain/content.js";
 import type { EntryOf } from "../../domain/events.js";
-import { stepLabel } from "../../domain/labels.js";
+import { labelsNamedIn, stepLabel } from "../../domain/labels.js";
 import { basisKey, keysCovered } from "../basis.js";
 import { flawOf } from "../citations.js";
-import type { Dispute } from "../run.js";
+import type { Ask, Dispute, Run } from "../run.js";
 import { awaitsApproval } from "../run.js";
 import type { ThreadState } from "../state.js";
-import { carriedDispute, disputeTask, frame, from, notice, overruled, textBlock } from "../wording.js";
+import {
+  carriedDispute,
+  challengerCalled,
+  disputeTask,
+  frame,
+  from,
+  notice,
+  outcomeBlocks,
+  overruled,
+  textBlock,
+} from "../wording.js";
 import { withdrawRequests } from "./approvals.js";
 import { redraw, touchLabels } from "./findings.js";
 import { addAsk } from "./messages.js";
 import { joinOrStartRun } from "./runs.js";
 
 export function onDisputed(state: ThreadState, entry: EntryOf<"disputed">): void {
-  const { target, by, reason, place, verbosity, isFormat1, context, carried, thread, reaches } = entry;
+  const { target, by, reason, place, verbosity, isFormat1, context, carried, thread, reaches, filedBy } = entry;
   const { chain } = state;
   const at = carried?.at ?? entry.at;
   const id = `${at} ${by.id} ${target}`;
@@ -39,6 +49,7 @@ export function onDisputed(state: ThreadState, entry: EntryOf<"disputed">): void
     at,
     thread,
     reaches,
+    filedBy,
     isCarried: carried !== undefined,
     stale,
     findings,
@@ -46,19 +57,35 @@ export function onDisputed(state: ThreadState, entry: EntryOf<"disputed">): void
     withdrew: isFormat1 ? [] : withdrawRequests(state, by, `disputed ${target}`),
   };
   state.disputes.push(dispute);
-  state.humanText.push(reason);
+  const challenge = filedBy === undefined ? undefined : state.calls[filedBy]?.run;
+  // Only what a person wrote in this thread is an order, or vouches for a URL.
+  const isOrder = !carried && !challenge;
+  if (isOrder) state.humanText.push(reason);
   redraw(state, [target, ...chain.above(target)]);
   state.timeline.show(`dispute:${state.clock}`, place, { kind: "dispute", dispute });
 
   const attributes = { ...from(by, isFormat1), disputes: target };
-  const framed = textBlock(frame(carried ? "side_talk" : "team_message", reason, attributes));
-  const blocks = [framed, notice(carried ? carriedDispute(dispute) : disputeTask(dispute))];
+  const framed = textBlock(frame(isOrder ? "team_message" : "side_talk", reason, attributes));
+  const blocks = [
+    framed,
+    ...(challenge ? resultsCited(challenge, reason) : []),
+    notice(carried ? carriedDispute(dispute) : disputeTask(dispute)),
+  ];
   // Nobody asked for anything in this thread, so a carried dispute steers a run but starts none.
   if (carried && !state.activeRun) return state.transcript.add({ readyAt: state.clock, blocks });
-  const ask = { author: by, place, verbosity, isLate: false, text: framed.text, at: entry.at };
+  const ask: Ask = { author: by, place, verbosity, isLate: false, text: framed.text, at: entry.at };
+  if (challenge) Object.assign(ask, { author: challenge.asker, trigger: "challenge" } satisfies Partial<Ask>);
   addAsk(state, ask, blocks, context);
   state.openDisputes.set(ask, dispute);
   joinOrStartRun(state, ask, entry.at);
+}
+
+/** The first model has not seen the challenger's own calls, so it is given those that the objection cites. */
+function resultsCited({ calls }: Run, reason: string) {
+  const cited = labelsNamedIn(reason);
+  return calls.flatMap(({ label = "", name, input, outcome }) =>
+    outcome && cited.includes(label) ? [notice(challengerCalled(name, input)), ...outcomeBlocks(label, outcome)] : [],
+  );
 }
 
 export function onOverruled(state: ThreadState, { disputes, by, reason, place, at }: EntryOf<"overruled">): void {

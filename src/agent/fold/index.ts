@@ -4,10 +4,12 @@ import type { Entry } from "../../domain/events.js";
 import type { ThreadState } from "../state.js";
 import { onApprovalAsked, onDecided } from "./approvals.js";
 import { onCallFinished, onCallStarted, onQuestionAnswered, onQuestionAsked } from "./calls.js";
+import { onChallengeAsked, onChallengeBegan, onChallengeFailed, onChallengeReplied } from "./challenge.js";
 import { onDisputed, onOverruled } from "./disputes.js";
 import { onBoardAsked } from "./findings.js";
 import { onInherited } from "./inheritance.js";
 import { onBriefed, onEdited, onGathered, onMessage, onNotice } from "./messages.js";
+import { onFellBack, onModelChosen } from "./models.js";
 import { onExtraCost, onHealed, onMediaRemoved, onReasoningRefused, onReplied } from "./replies.js";
 import { onHalted, onResumed } from "./runs.js";
 import { onStopped } from "./stops.js";
@@ -62,6 +64,18 @@ export function fold(state: ThreadState, entry: Entry): void {
       return onDisputed(state, entry);
     case "overruled":
       return onOverruled(state, entry);
+    case "model_chosen":
+      return onModelChosen(state, entry);
+    case "fell_back":
+      return onFellBack(state, entry);
+    case "challenge_asked":
+      return onChallengeAsked(state, entry);
+    case "challenge_began":
+      return onChallengeBegan(state, entry);
+    case "challenge_replied":
+      return onChallengeReplied(state, entry);
+    case "challenge_failed":
+      return onChallengeFailed(state, entry);
     case "board_asked":
       return onBoardAsked(state, entry);
     case "inherited":

@@ -6,11 +6,13 @@ import { withoutThinking } from "../repair.js";
 import type { ThreadState } from "../state.js";
 import { forkedBy, importedBy, importedSummary, unfinishedIn } from "../wording.js";
 import { finishCall } from "./calls.js";
+import { endChallenge } from "./challenge.js";
 import { endRun, tellModel } from "./runs.js";
 
 /** Called once the inherited events have been folded. */
 export function onInherited(state: ThreadState, { origin, by, place, at }: EntryOf<"inherited">): void {
   const { run, transcript } = state;
+  endChallenge(state, "stopped", at);
   if (run?.status === "active") endRun(state, run, "stopped", at);
   if (run?.halt) run.halt.canResume = false;
   for (const call of state.openCalls) {

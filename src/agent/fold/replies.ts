@@ -11,6 +11,7 @@ import { CARRY_ON, CUT_OFF_REPLY, CUT_OFF_THINKING, EMPTY_REPLY, NOT_RUN_AT_LIMI
 import { addCalls, finishCall } from "./calls.js";
 import { earlyAnswer, hasNothingToAdd } from "./early-answer.js";
 import { showAnswer } from "./findings.js";
+import { noteModel } from "./models.js";
 import { endRun, expectThought, onHalted, openRun, tellModel } from "./runs.js";
 
 type RepliedEntry = EntryOf<"replied">;
@@ -28,6 +29,8 @@ export function onReplied(state: ThreadState, reply: RepliedEntry): void {
   const isCurrent = reply.saw >= Math.max(transcript.validFrom, run.id) && state.openCalls.length === 0;
   if (run.status !== "active" || !isCurrent) return;
   run.turns++;
+  run.model = reply.model;
+  noteModel(state, reply.model);
 
   if (reply.stop === "refusal") return refuse(state, reply);
   if (reply.stop === "model_context_window_exceeded") (reply.cutsText ? condense : shorten)(state, run);
@@ -36,11 +39,11 @@ export function onReplied(state: ThreadState, reply: RepliedEntry): void {
 }
 
 export function onExtraCost(state: ThreadState, cost: EntryOf<"abandoned" | "searched">): void {
-  const run = state.runs.findLast(({ id }) => id === cost.run);
+  const run = [...state.runs, ...state.challenges.map((each) => each.run)].findLast(({ id }) => id === cost.run);
   if (run) charge(run, cost);
 }
 
-function charge(
+export function charge(
   run: Run,
   { usd, usage, isPriceUnknown }: Pick<RepliedEntry, "usd" | "usage" | "isPriceUnknown">,
 ): void {
@@ -119,7 +122,7 @@ function answerUnseen(state: ThreadState, at: number): void {
   if (unseen) openRun(state, unseen, at);
 }
 
-function join(content: ReplyBlock[], type: "text" | "thinking", separator: string): string {
+export function join(content: ReplyBlock[], type: "text" | "thinking", separator: string): string {
   return content.flatMap((block) => (block.type === type && block[type] ? String(block[type]) : [])).join(separator);
 }
 

@@ -3,12 +3,10 @@ import type { Ask, Run } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { notice } from "../wording.js";
 
-export function openRun(state: ThreadState, ask: Ask, at: number): Run {
+export function newRun(id: number, ask: Ask, at: number): Run {
   const { author, place, verbosity, isLate } = ask;
-  // Its Retry or Continue button goes, now that the thread has moved on.
-  if (state.run?.halt) state.timeline.touch(`halt:${state.run.halt.id}`);
-  const run: Run = {
-    id: state.clock,
+  return {
+    id,
     asker: author,
     asks: [ask],
     place,
@@ -25,6 +23,12 @@ export function openRun(state: ThreadState, ask: Ask, at: number): Run {
     answerSoFar: "",
     emptyTurns: 0,
   };
+}
+
+export function openRun(state: ThreadState, ask: Ask, at: number): Run {
+  // Its Retry or Continue button goes, now that the thread has moved on.
+  if (state.run?.halt) state.timeline.touch(`halt:${state.run.halt.id}`);
+  const run = newRun(state.clock, ask, at);
   state.runs.push(run);
   expectThought(state);
   return run;
@@ -68,7 +72,12 @@ export function onResumed(state: ThreadState, { halt, by }: EntryOf<"resumed">):
   if (run?.status !== "halted" || run.halt?.id !== halt || !run.halt.canResume) return;
   run.halt.resumedBy = by ?? null;
   if (by && run.halt.cause === "budget") run.usdAtContinue = run.usd;
-  Object.assign(run, { status: "active", endedAt: undefined, emptyTurns: 0 } satisfies Partial<Run>);
+  Object.assign(run, {
+    status: "active",
+    endedAt: undefined,
+    emptyTurns: 0,
+    fallback: undefined,
+  } satisfies Partial<Run>);
   state.timeline.touch(`halt:${halt}`);
   expectThought(state);
 }

@@ -5,15 +5,19 @@ import type { Place } from "../../domain/identity.js";
 import type { Ask, Run } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { stoppedBy } from "../wording.js";
+import { endChallenge } from "./challenge.js";
 import { endRun, openRun, tellModel } from "./runs.js";
 
 /** How far the bot's clock may be ahead of the platform's. Within this, a stop counts rather than being ignored. */
 const CLOCK_SKEW_MS = 30_000;
 
-/** The run that this stop would end now: the one that it was said to, if that is still working, waiting or paused. */
-export function runEndedBy({ run }: ThreadState, stop: Stop): Run | undefined {
+/**
+ * The run that this stop would end now: the one that it was said to, if that is still working, waiting or paused. It
+ * may be a challenger's.
+ */
+export function runEndedBy({ run, activeChallenge }: ThreadState, stop: Stop): Run | undefined {
   const isOpen = run?.status === "active" || (run?.status === "halted" && run.halt?.canResume);
-  return isOpen && isMeantFor(stop, run) ? run : undefined;
+  return [isOpen ? run : undefined, activeChallenge?.run].find((open) => open && isMeantFor(stop, open));
 }
 
 export const endsThreadAt = (stop: Stop | undefined, { thread }: Place) =>
@@ -41,7 +45,9 @@ export function onStopped(state: ThreadState, entry: EntryOf<"stopped">): void {
   const { stop, by, at, endsAnswers = [] } = entry;
   const earlier = stop && state.stops.get(stop.id);
   const run = earlier ? undefined : stop ? runEndedBy(state, stop) : state.activeRun;
-  if (run) stopRun(state, run, entry, at);
+  if (run) endChallenge(state, "stopped", at);
+  if (run?.isChallenge) state.timeline.show(`stop:${state.clock}`, run.place, { kind: "stop", by });
+  else if (run) stopRun(state, run, entry, at);
   const isShown = run !== undefined || earlier?.hadEffect === true;
   const place = stopAnswers(state, endsAnswers);
   if (place && !isShown) state.timeline.show(`stop:${state.clock}`, place, { kind: "stop", by });

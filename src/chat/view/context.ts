@@ -22,6 +22,7 @@ export interface Views {
   approval(view: ViewContext, item: ItemOf<"approval">): Content;
   question(view: ViewContext, item: ItemOf<"question">): Content;
   repeats(view: ViewContext, item: ItemOf<"repeats">): Content;
+  challenge(view: ViewContext, item: ItemOf<"challenge">): Content;
   board(view: ViewContext, item: ItemOf<"board">): Content;
   dispute(view: ViewContext, item: ItemOf<"dispute">): Content;
   /** What changed after a dispute. It goes under the answer. */

@@ -23,7 +23,7 @@ export const isHidden = (item: Item) =>
  */
 export function draftItem({ state, progress }: ViewContext): ItemOf<"thought"> | undefined {
   const run = state.activeRun;
-  if (!run || run.verbosity === "quiet" || state.openCalls.length > 0) return undefined;
+  if (!run || run.verbosity === "quiet" || state.openCalls.length > 0 || state.activeChallenge) return undefined;
   if (run.turns > 0 && !progress.draftOf(state.timeline.draftId)) return undefined;
   return {
     kind: "thought",
@@ -80,6 +80,8 @@ function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Con
       return view.views.dispute(view, item);
     case "repeats":
       return view.views.repeats(view, item);
+    case "challenge":
+      return view.views.challenge(view, item);
     case "board":
       return view.views.board(view, item);
     case "approval":
@@ -105,7 +107,7 @@ function answerContent(view: ViewContext, { run, text, citations, reworks }: Ite
   if (flaws.length > 0) parts.push({ type: "text", text: `⚠️ Marked unsupported: ${flaws.join("; ")}.` });
   const [cited] = [...citations].flatMap(([label, flaw]) => (flaw ? [] : label));
   return {
-    parts: [...parts, { type: "footer", text: footerOf(run) }],
+    parts: [...parts, { type: "footer", text: footerOf(run, view.state.models.size > 1) }],
     buttons: cited ? [view.button("Dispute", "dispute", cited)] : [],
   };
 }
@@ -119,9 +121,10 @@ function replayHeading(run: Run): Part[] {
   return [{ type: "text", text: `${icon} ${run.replay.name}: ${status}${without}` }];
 }
 
-function footerOf(run: Run): string {
+export function footerOf(run: Run, namesModel = false): string {
   const calls = run.calls.filter(({ label }) => label).length;
   return [
+    namesModel && run.model,
     calls > 0 && plural(calls, "call"),
     formatDuration((run.endedAt ?? run.startedAt) - run.startedAt),
     (run.usd > 0 || run.unpricedTokens === 0) && formatUsd(run.usd),

@@ -40,6 +40,7 @@ export function approvalContent(view: ViewContext, { call, approval }: ItemOf<"a
   const buttons = [button("Approve", "approve", call.index, "primary"), button("Deny", "deny", call.index, "danger")];
   // A call with a reason asks even if its tool is always allowed, so that button would do nothing for it.
   if (!approval.reason) buttons.push(button("Always allow", "always", call.index));
+  buttons.push(button("Challenge", "challenge", call.index));
   return { parts, buttons, files, pings: approval.pings };
 }
 

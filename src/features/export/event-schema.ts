@@ -118,6 +118,16 @@ const replyBlock: z.ZodType<ReplyBlock> = z.discriminatedUnion("type", [
   }),
 ]);
 
+const reply = {
+  content: z.array(replyBlock).max(1000),
+  stop: name,
+  stopDetail: text.optional(),
+  largeIntegers: z.array(z.object({ call: name, digits: text })).optional(),
+  usage,
+  model: name,
+  isPriceUnknown: flag.optional(),
+};
+
 const stepNumber = z.int().min(1).max(1000);
 const stepNumbers = z.array(stepNumber).max(1000).optional();
 const notes = z.array(text).max(50).optional();
@@ -281,18 +291,12 @@ export const entrySchema = complete(
       serverInstructions: z.array(name).optional(),
     }),
     event("replied", {
-      content: z.array(replyBlock).max(1000),
-      stop: name,
-      stopDetail: text.optional(),
-      largeIntegers: z.array(z.object({ call: name, digits: text })).optional(),
+      ...reply,
       cutsText: flag.optional(),
       holdsText: flag.optional(),
       traits: z.array(traits).optional(),
-      usage,
       saw: count,
-      model: name,
       usd: amount.optional(),
-      isPriceUnknown: flag.optional(),
     }),
     event("abandoned", { run: count, model: name, usage, usd: amount.optional(), isPriceUnknown: flag.optional() }),
     event("searched", { run: count, model: name, usage, usd: amount.optional(), isPriceUnknown: flag.optional() }),
@@ -356,9 +360,16 @@ export const entrySchema = complete(
       context: z.object(context).optional(),
       thread: name.optional(),
       reaches: z.array(z.object({ name, link: text.optional() })).optional(),
+      filedBy: count.optional(),
       carried: z.object({ at: time, covers: z.array(name) }).optional(),
     }),
     event("overruled", { disputes: z.array(name), by: person, reason: text, place }),
+    event("model_chosen", { model: name.optional() }),
+    event("fell_back", { run: count, from: name, to: name, why: text }),
+    event("challenge_asked", { by: person, place, verbosity }),
+    event("challenge_began", { challenge: count, model: name, tools: z.array(toolSpec) }),
+    event("challenge_replied", { ...reply, challenge: count, usd: amount, traits: z.array(traits) }),
+    event("challenge_failed", { challenge: count, why: text }),
     event("board_asked", { place }),
     event("inherited", {
       origin: z.enum(["fork", "import"]),

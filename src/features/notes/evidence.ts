@@ -2,6 +2,7 @@ import { basisOf, citedIn, disputesOf, isMadeFrom, standingObjections, turnRests
 import type { ThreadLog } from "../../agent/log.js";
 import type { Call } from "../../agent/run.js";
 import type { Derived, ThreadScope } from "../../bot/feature.js";
+import { labelsNamedIn } from "../../domain/labels.js";
 import { oneLine } from "../../util/text.js";
 import type { Note } from "./notes.js";
 import { noteId, notesOf } from "./notes.js";
@@ -18,7 +19,7 @@ function evidenceFrom(log: ThreadLog, labels: string[]): Evidence {
 
 /** A person's note is their own word, and rests only on what it names. People write T1 without its brackets. */
 export const evidenceForTyped = (log: ThreadLog, text: string) =>
-  evidenceFrom(log, citedIn(log.state, `${text} ${text.replace(/\[?\b([TS]\d+)\b\]?/g, "[$1]")}`));
+  evidenceFrom(log, citedIn(log.state, `[${labelsNamedIn(text).join("] [")}]`));
 
 /** The agent's note rests on what it or its turn cites. If they cite nothing, it rests on all that the run had found. */
 export function evidenceForAgent(log: ThreadLog, text: string, { run }: Call): Evidence {

@@ -4,7 +4,7 @@ import { isApprover } from "../../bot/access.js";
 import type { ButtonPress, ButtonResponse, Command, CommandRequest } from "../../bot/feature.js";
 import { contextOfCommand, storedAuthor } from "../../bot/runs.js";
 import { appendEvent, openLog } from "../../bot/threads.js";
-import { callLabelled, labelAndReason, labelIn, personOf, threadOf } from "../../commands/command.js";
+import { callLabelled, labelAndReason, labelIn, personOf, placeFor, threadOf } from "../../commands/command.js";
 import { splitWord } from "../../commands/parse.js";
 import type { Place } from "../../domain/identity.js";
 import { parseThreadId, threadId } from "../../domain/identity.js";
@@ -32,9 +32,6 @@ function checkObjection(target: string | undefined, reason: string, example: str
   if (reason.length > MAX_REASON)
     throw new UserError(`A reason can run to ${MAX_REASON} characters. Shorten it, and send the rest as a message.`);
 }
-
-const placeFor = ({ place, services }: CommandRequest, { state }: ThreadLog) =>
-  place.thread ? services.secrets.maskPlace(place) : (state.place ?? place);
 
 async function raiseDispute(
   log: ThreadLog,

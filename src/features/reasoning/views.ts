@@ -23,7 +23,8 @@ const CALL_DESCRIPTIONS: Record<string, string> = {
   generate_hypotheses: "Listing hypotheses",
   map_assumptions: "Looking for assumptions",
   calibrate_confidence: "Checking a confidence",
-} satisfies Record<ReasoningTool["name"], string>;
+  file_dispute: "Filing an objection",
+} satisfies Record<ReasoningTool["name"] | "file_dispute", string>;
 
 const findingOf = ({ outcome }: Call) => (outcome?.record?.type === "step" ? outcome.record.finding : undefined);
 

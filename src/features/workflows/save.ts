@@ -68,7 +68,8 @@ function extractCalls(
   const questions = messages.map(withItsHistory);
   const savedAt = messages[0]?.at ?? 0;
   const made = [...state.labelled.values()].filter(
-    ({ name, run, isGiven }) => run.startedAt >= savedAt && !isGiven && !NOT_WORTH_REPEATING.has(name),
+    ({ name, run, isGiven }) =>
+      run.startedAt >= savedAt && !isGiven && !run.isChallenge && !NOT_WORTH_REPEATING.has(name),
   );
 
   const work: Omit<SavedCalls, "seen" | "labels"> = {

@@ -67,7 +67,7 @@ export function createClaude(options: ClaudeOptions): Claude {
       const capabilities = await unlessAborted(capabilitiesOf(model), signal);
       return withRetries(() => attempt(request, capabilities, replyOptions), {
         model,
-        backoff,
+        backoff: { ...backoff, totalMs: Math.min(backoff.totalMs, request.retryForMs ?? backoff.totalMs) },
         signal,
         onRetry({ cause, status }, waitMs) {
           logger.warn({ model, status, waitMs: Math.round(waitMs) }, cause);

@@ -8,7 +8,7 @@ import type { Logger } from "../../util/logger.js";
 
 export interface Metrics {
   runEnded(platform: string, run: Run, ms: number): void;
-  modelUsed(call: Extract<Entry, { type: "replied" | "abandoned" | "searched" }>): void;
+  modelUsed(call: Extract<Entry, { usage: unknown }>): void;
   callFinished(call: Call): void;
   throttled(platform: string): void;
 }

@@ -3,12 +3,15 @@
 import type { LoopDeps, Setup } from "../../agent/deps.js";
 import type { ThreadLog } from "../../agent/log.js";
 import { Progress } from "../../agent/progress.js";
+import type { ThreadState } from "../../agent/state.js";
 import { isApprover, namedApprovers } from "../../bot/access.js";
 import type { Services } from "../../bot/services.js";
 import type { Config } from "../../config/index.js";
 import { currentId } from "../../domain/identity.js";
 import { budgetDeps } from "../../features/budget/limits.js";
+import { modelFor } from "../../features/models/index.js";
 import { humanNotes } from "../../features/notes/notes.js";
+import { reachedBy } from "../../features/reasoning/corrections.js";
 import { reasoningRefusals, thinkingAids } from "../../features/reasoning/offer.js";
 import { untilPurged } from "../../features/retention/erase.js";
 import { largeMasks } from "../../secrets/large.js";
@@ -40,13 +43,7 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
     priceOf: services.priceOf,
     async setup() {
       // The channel is opened again, since its id may have changed during the run.
-      const setup = await setupOf(
-        services,
-        services.channelData(channel.channel),
-        log.state.foundTools,
-        log.id,
-        signal,
-      );
+      const setup = await setupOf(services, services.channelData(channel.channel), log.state, log.id, signal);
       return { ...setup, context: { ...setup.context, ...untilPurged(services, log.id, setup.context) } };
     },
     execute: (tool, input, context, call, setup) =>
@@ -56,6 +53,7 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
     gather: (message, stopped) => gather(services, channel, log, message, stopped),
     ...budgetDeps(services, channel, log, signal),
     reasoningRefusals: reasoningRefusals(services),
+    reachedBy: (target) => reachedBy(target, { services, channel, log, features: FEATURES }),
     humanNotes: () => humanNotes(channel),
     async runBriefing() {
       const [time, briefings] = await Promise.all([
@@ -80,16 +78,18 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
 export async function setupOf(
   { config, toolbox }: Pick<Services, "config" | "toolbox">,
   data: ChannelData,
-  found: Iterable<string>,
+  state: ThreadState,
   thread?: string,
   signal?: AbortSignal,
 ): Promise<Setup> {
   const { channel, key } = data;
   const [settings, inventory] = await Promise.all([data.settings(), toolbox.inventory(channel)]);
   const { tools, switchedOff, upFront } = toolsetFor(inventory, settings.tools);
-  const searchedFor = [...found].flatMap((name) => tools.get(name)?.spec ?? []);
+  const searchedFor = [...state.foundTools].flatMap((name) => tools.get(name)?.spec ?? []);
   return {
-    model: settings.model,
+    model: modelFor(settings, state),
+    fallback: settings.fallback,
+    challenger: settings.challenger,
     effort: settings.effort,
     thinkingBudget: settings.thinking,
     instructions: settings.instructions,
