@@ -12,12 +12,15 @@ import { columnFilter, identifier } from "./syntax.js";
 export interface OpenTable extends SourceTable {
   /** The file's path, or the result's label. */
   origin: string;
+  /** Set if its text has yet to be masked. */
+  mask?: Secrets["mask"];
 }
 
+const MOST_REMEMBERED = 10_000;
 const BATCH_CELLS = 200;
 const SQL_TYPES: Record<string, string> = { integer: "INTEGER", boolean: "INTEGER", real: "REAL", any: "" };
 
-/** The store masks only plain text files. Others are masked here, or a query could give out a secret in pieces. */
+/** The store masks only plain text files. Others are masked as they load, or a query could give out a secret in pieces. */
 export async function openSource(source: Source, limits: UnpackLimits, mask: Secrets["mask"]): Promise<OpenTable[]> {
   if ("label" in source) return [{ ...tableInResult(source.label, source.text), origin: source.label }];
   try {
@@ -30,13 +33,13 @@ export async function openSource(source: Source, limits: UnpackLimits, mask: Sec
       if (!decoded) throw new UserError("It is not text.");
       if (decoded.detected) remarks.push(`It is not UTF-8, and was read as ${decoded.detected}.`);
       isText = true;
-      return isPacked ? mask(decoded.text) : decoded.text;
+      return decoded.text;
     };
     const tables = await readTables(source.path, { bytes, text }, limits);
     if (tables.length === 0) throw new UserError("It is empty, or holds no rows with columns.");
     return tables.map((table) => ({
       ...table,
-      rows: isText ? table.rows : maskedRows(table.rows, mask),
+      mask: isText && !isPacked ? undefined : remembering(mask),
       remarks: [...remarks, ...table.remarks],
       origin: source.path,
     }));
@@ -45,11 +48,15 @@ export async function openSource(source: Source, limits: UnpackLimits, mask: Sec
   }
 }
 
-const maskedRows = (rows: Iterable<Cell[]>, mask: Secrets["mask"]) => ({
-  *[Symbol.iterator]() {
-    for (const row of rows) yield row.map((cell) => (typeof cell === "string" ? mask(cell) : cell));
-  },
-});
+/** Most columns repeat a few values, and masking each of a million cells takes seconds. */
+function remembering(mask: Secrets["mask"]): Secrets["mask"] {
+  const known = new Map<string, string>();
+  return (text) => {
+    const masked = known.get(text) ?? mask(text);
+    if (known.size < MOST_REMEMBERED) known.set(text, masked);
+    return masked;
+  };
+}
 
 /** Refuses a name that two tables share, and says how to name each. */
 export function findTable(name: string, tables: OpenTable[]): OpenTable | undefined {
@@ -61,7 +68,7 @@ export function findTable(name: string, tables: OpenTable[]): OpenTable | undefi
 }
 
 /** Filling a table takes most of a query's time, so a column that the query cannot read stays NULL. */
-export function createTable(database: Database, name: string, { columns, rows }: SourceTable, query: string): void {
+export function createTable(database: Database, name: string, { columns, rows, mask }: OpenTable, query: string): void {
   const definitions = columns.map((column) => `${identifier(column.name)} ${SQL_TYPES[column.type] ?? "TEXT"}`);
   // A temporary table is in SQLite's own memory, which the limit covers. Any other is in a file that sql.js emulates.
   database.run(`CREATE TEMP TABLE ${identifier(name)} (${definitions.join(", ")}); BEGIN`);
@@ -77,7 +84,10 @@ export function createTable(database: Database, name: string, { columns, rows }:
   const insertBatch = insertOf(batchRows);
   const cells: Cell[] = [];
   for (const row of rows) {
-    for (const { index } of filled) cells.push(row[index] ?? null);
+    for (const { index } of filled) {
+      const cell = row[index] ?? null;
+      cells.push(mask && typeof cell === "string" ? mask(cell) : cell);
+    }
     if (cells.length === batchRows * filled.length) insertBatch.run(cells.splice(0) as SqlValue[]);
   }
   if (cells.length > 0) insertOf(cells.length / filled.length).run(cells as SqlValue[]);

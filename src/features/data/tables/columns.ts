@@ -21,6 +21,7 @@ const NOTATIONS: Notation[] = [
 ];
 
 const SHORT_INTEGER = /^(0|[1-9]\d{0,14})$/;
+const PLAIN_DECIMAL = /^-?\d+[.,]\d+$/;
 const MISSING = /^(\p{Sc}? *[-–—] *\p{Sc}?|n\/?a|null|none|nan|\\N|#(N\/A|[A-Z/0]+[!?]))$/iu;
 /** A notation that has failed this often, and more often than not, is tried no further. */
 const MOST_MISSES = 200;
@@ -101,7 +102,7 @@ export class ColumnProfile {
       reading ??= value;
     }
     if (typeof reading === "number") this.hasOnlyDayNumbers &&= isDayNumber(reading);
-    if (typeof reading !== "number" || typeof cell !== "string") return;
+    if (typeof reading !== "number" || typeof cell !== "string" || PLAIN_DECIMAL.test(cell)) return;
     this.hasCode = isCode(cell);
     const unit = unitOf(cell);
     if (unit) this.units.add(unit);
