@@ -1,5 +1,6 @@
 // A checked citation shows where a claim came from, not that it is true.
 
+import type { FigureMark } from "../domain/events.js";
 import { citationsInMarkdown, isStepLabel } from "../domain/labels.js";
 import { statusOf, supportsOf } from "./chain.js";
 import type { ThreadState } from "./state.js";
@@ -38,6 +39,10 @@ function lackOfResults({ chain, labelled }: ThreadState, label: string): string 
   const calls = [...beneath].filter((each) => !isStepLabel(each));
   return calls.length > 0 ? `rests only on ${calls.join(", ")}, which gave no result` : undefined;
 }
+
+/** Such as "9,051 is not in T1; 12% is not in T2 or T3". */
+export const describeMarks = (marks: FigureMark[]) =>
+  marks.map(({ figure, calls }) => `${figure} is not in ${calls.join(" or ")}`).join("; ");
 
 /** Each of an answer's citations, with its flaw if it has one. */
 export const checkCitations = (state: ThreadState, answer: string) =>

@@ -1,6 +1,6 @@
 // What a thread shows, in order. The fold writes it and the view reads it.
 
-import type { NoticeEvent } from "../domain/events.js";
+import type { FigureMark, NoticeEvent } from "../domain/events.js";
 import type { Person, Place } from "../domain/identity.js";
 import type { Approval, Call, Dispute, Halt, PendingQuestion, Rework, Run } from "./run.js";
 
@@ -15,6 +15,7 @@ export type ItemBody =
       run: Run;
       text: string;
       citations: Map<string, string | undefined>;
+      marks: FigureMark[];
       reworks: Rework[] /** No more of its pages are posted. */;
       isStopped?: boolean;
     }

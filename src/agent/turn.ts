@@ -14,6 +14,7 @@ import {
   traitsOf,
   whileActive,
 } from "./deps.js";
+import { markFigures } from "./figures/index.js";
 import { MAX_EMPTY_TURNS } from "./fold/replies.js";
 import { mediaIn } from "./repair.js";
 import type { Run } from "./run.js";
@@ -67,9 +68,11 @@ async function callModel(deps: LoopDeps, setup: Setup, run: Run): Promise<void> 
   const cost = deps.priceOf(setup.model, reply.usage);
   const traits = reply.content.flatMap(({ type, name }) => (type === "tool_use" ? traitsOf(setup, String(name)) : []));
   const holdsText = (run.verbosity !== "steps" && traits.length > 0) || undefined;
+  const marks = await markFigures(deps, setup, run, reply);
+  if (deps.signal.aborted) return;
   await Promise.all([
     deps.recordSpend({ run, model: setup.model, usage: reply.usage, ...cost }),
-    log.append(key, { type: "replied", saw, model: setup.model, ...cost, ...reply, holdsText, traits }),
+    log.append(key, { type: "replied", saw, model: setup.model, ...cost, ...reply, holdsText, traits, marks }),
   ]);
 }
 

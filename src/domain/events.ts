@@ -217,6 +217,12 @@ export interface BriefedEvent {
   serverInstructions?: string[];
 }
 
+/** A figure of an answer, as it is written there, that is not in the results of the calls that its sentence cites. */
+export interface FigureMark {
+  figure: string;
+  calls: string[];
+}
+
 interface RepliedEvent extends ModelReply {
   type: "replied";
   /** How many events its request was built from. Later ones were not seen. */
@@ -231,6 +237,8 @@ interface RepliedEvent extends ModelReply {
   holdsText?: boolean;
   /** For each call in `content`, in order, the traits that its tool had then. */
   traits?: ToolTraits[];
+  /** For a reply that ends an answer, the marks of the whole answer. */
+  marks?: FigureMark[];
 }
 
 export type Decision = "approved" | "always" | "denied" | "expired";

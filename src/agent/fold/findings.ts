@@ -1,6 +1,6 @@
 // Reasoning steps, and the answers that rest on them.
 
-import type { EntryOf } from "../../domain/events.js";
+import type { EntryOf, FigureMark } from "../../domain/events.js";
 import type { ChainChange } from "../../domain/findings.js";
 import { stepLabel } from "../../domain/labels.js";
 import { checkCitations, flawOf } from "../citations.js";
@@ -25,7 +25,7 @@ export function onBoardAsked(state: ThreadState, { place }: EntryOf<"board_asked
   state.timeline.show(state.timeline.boardId, place, { kind: "board" });
 }
 
-export function showAnswer(state: ThreadState, run: Run, text: string): void {
+export function showAnswer(state: ThreadState, run: Run, text: string, marks: FigureMark[]): void {
   const unseen = state.transcript.unseenAsks;
   const answered = [...state.openDisputes].filter(([ask]) => !unseen.includes(ask));
   for (const [ask] of answered) state.openDisputes.delete(ask);
@@ -37,6 +37,7 @@ export function showAnswer(state: ThreadState, run: Run, text: string): void {
     run,
     text,
     citations: checkCitations(state, text),
+    marks,
     reworks,
   });
 }

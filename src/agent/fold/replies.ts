@@ -1,7 +1,7 @@
 // What each reply of the model, or each rejected request, means for the run.
 
 import type { EntryOf } from "../../domain/events.js";
-import { isSummary, type ReplyBlock } from "../../domain/model.js";
+import { isSummary, type ModelReply, type ReplyBlock } from "../../domain/model.js";
 import { clip } from "../../util/text.js";
 import { condensed, isThinking, mediaIn, withoutMedia, withoutMediaAt, withoutThinking } from "../repair.js";
 import type { Run } from "../run.js";
@@ -60,9 +60,10 @@ function refuse(state: ThreadState, { stopDetail, saw, at }: RepliedEntry): void
   answerUnseen(state, at);
 }
 
-function onEmptyTurn(state: ThreadState, run: Run, { stop, at }: RepliedEntry): void {
+function onEmptyTurn(state: ThreadState, run: Run, reply: RepliedEntry): void {
+  const { stop, at } = reply;
   const hasAnswer = run.answerSoFar || hasNothingToAdd(run);
-  if (hasAnswer && !CUT_OFF.has(stop) && !UNUSABLE.has(stop)) return answer(state, run, "", at);
+  if (hasAnswer && !CUT_OFF.has(stop) && !UNUSABLE.has(stop)) return answer(state, run, "", reply);
   if (++run.emptyTurns >= MAX_EMPTY_TURNS) {
     const text = `Claude gave no usable reply in ${MAX_EMPTY_TURNS} tries (last stop reason: ${stop}).`;
     return onHalted(state, { at, cause: "failure", text, canResume: true });
@@ -72,7 +73,7 @@ function onEmptyTurn(state: ThreadState, run: Run, { stop, at }: RepliedEntry): 
 }
 
 function keep(state: ThreadState, run: Run, reply: RepliedEntry): void {
-  const { content, stop, saw, at, largeIntegers, traits, holdsText } = reply;
+  const { content, stop, saw, largeIntegers, traits, holdsText } = reply;
   // The API refuses a message that ends in thinking, which a cut can leave behind.
   const kept = content.slice(0, content.findLastIndex((block) => !isThinking(block)) + 1);
   state.transcript.settle(saw, kept, state.clock);
@@ -100,19 +101,31 @@ function keep(state: ThreadState, run: Run, reply: RepliedEntry): void {
   for (const call of calls) finishCall(state, call, { status: "skipped", text: why });
   const goesOn = CUT_OFF.has(stop) || PAUSED.has(stop) || !(run.answerSoFar + text).trim();
   if (run.isOnLastTurn || !goesOn)
-    return answer(state, run, CUT_OFF.has(stop) && text ? `${text} … (cut off)` : text, at);
+    return answer(state, run, CUT_OFF.has(stop) && text ? `${text} … (cut off)` : text, reply);
   if (isAnswer) run.answerSoFar += text;
   if (kept.at(-1)?.type === "server_tool_use") return;
   tellModel(state, CUT_OFF.has(stop) ? CUT_OFF_REPLY : CARRY_ON);
 }
 
-function answer(state: ThreadState, run: Run, ending: string, at: number): void {
+function wholeAnswer(run: Run, ending: string): string {
   const last = (run.answerSoFar + ending).trim();
-  const text =
-    [earlyAnswer(run, last), last].filter(Boolean).join("\n\n") ||
-    "I reached the step limit. Mention me to go on from here.";
+  return [earlyAnswer(run, last), last].filter(Boolean).join("\n\n");
+}
+
+/** The answer that the run will have once this reply is folded. It is empty if the run goes on. */
+export function answerEndedBy(run: Run, { content, stop }: ModelReply): string {
+  const hasCalls = content.some(({ type }) => type === "tool_use");
+  const goesOn = CUT_OFF.has(stop) || PAUSED.has(stop) || (stop === "tool_use" && hasCalls);
+  if (stop === "refusal" || UNUSABLE.has(stop) || (goesOn && !run.isOnLastTurn)) return "";
+  const whole = wholeAnswer(run, join(content, "text", ""));
+  // The last word may be half of a number.
+  return CUT_OFF.has(stop) ? whole.slice(0, whole.lastIndexOf(" ") + 1) : whole;
+}
+
+function answer(state: ThreadState, run: Run, ending: string, { at, marks = [] }: RepliedEntry): void {
+  const text = wholeAnswer(run, ending) || "I reached the step limit. Mention me to go on from here.";
   endRun(state, run, "answered", at);
-  showAnswer(state, run, text);
+  showAnswer(state, run, text, marks);
   answerUnseen(state, at);
 }
 

@@ -1,5 +1,6 @@
 // What a thread shows, as a pure function of its state and the work in flight.
 
+import { describeMarks } from "../../agent/citations.js";
 import { replayStatus } from "../../agent/fold/replay.js";
 import { awaitsApproval, type Run } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
@@ -97,7 +98,7 @@ function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Con
   }
 }
 
-function answerContent(view: ViewContext, { run, text, citations, reworks }: ItemOf<"answer">): Content {
+function answerContent(view: ViewContext, { run, text, citations, marks, reworks }: ItemOf<"answer">): Content {
   const flaws = [...citations].flatMap(([label, flaw]) => (flaw ? `[${label}] ${flaw}` : []));
   const parts: Part[] = [
     ...replayHeading(run),
@@ -105,6 +106,7 @@ function answerContent(view: ViewContext, { run, text, citations, reworks }: Ite
     ...reworks.map((rework) => view.views.rework(view, rework)),
   ];
   if (flaws.length > 0) parts.push({ type: "text", text: `⚠️ Marked unsupported: ${flaws.join("; ")}.` });
+  if (marks.length > 0) parts.push({ type: "text", text: `⚠️ ${describeMarks(marks)}.` });
   const [cited] = [...citations].flatMap(([label, flaw]) => (flaw ? [] : label));
   return {
     parts: [...parts, { type: "footer", text: footerOf(run, view.state.models.size > 1) }],

@@ -295,6 +295,7 @@ export const entrySchema = complete(
       cutsText: flag.optional(),
       holdsText: flag.optional(),
       traits: z.array(traits).optional(),
+      marks: z.array(z.object({ figure: text, calls: z.array(name) })).optional(),
       saw: count,
       usd: amount.optional(),
     }),

@@ -1,6 +1,7 @@
 // Decides what the Markdown and HTML exports say. A section with nothing to say is left out.
 
 import { openContradictions, statusOf, supportsOf } from "../../agent/chain.js";
+import { describeMarks } from "../../agent/citations.js";
 import { fold } from "../../agent/fold/index.js";
 import { awaitsAnswer, awaitsApproval, type Call, type Run } from "../../agent/run.js";
 import { ThreadState } from "../../agent/state.js";
@@ -67,9 +68,10 @@ const questionCard = ({ author, at, text, attachments }: EntryOf<"message">): Ca
   ],
 });
 
-function answerCard({ run, text, citations, reworks }: ItemOf<"answer">, mask: Mask): Card {
+function answerCard({ run, text, citations, marks, reworks }: ItemOf<"answer">, mask: Mask): Card {
   const flaws = [...citations].flatMap(([label, flaw]) => (flaw ? `[${label}] ${flaw}` : []));
   const warnings: Block[] = flaws.length > 0 ? [{ type: "warning", text: `Unsupported: ${flaws.join("; ")}.` }] : [];
+  if (marks.length > 0) warnings.push({ type: "warning", text: mask(`${describeMarks(marks)}.`) });
   const changes = reworks.flatMap(({ dispute, steps, newCalls }) => {
     const revised = steps.map(({ label, before, after }) => {
       return `[${label}] was ${after === before ? "not revised" : after ? "revised" : "withdrawn"}`;

@@ -1,0 +1,46 @@
+// In a fixture, a blank line starts a new thread. "T1:" gives a result, "Input:" a call's input, and "Person:" what
+// someone said. Each ">" line is an answer, with the figures that should be marked in «». "\n" and "\t" are escapes.
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { findMarks } from "../../../src/agent/figures/check.js";
+import { claimsIn } from "../../../src/agent/figures/claims.js";
+
+function casesIn(name: string) {
+  const fixture = readFileSync(new URL(`../../fixtures/figures/${name}.txt`, import.meta.url), "utf8");
+  return fixture.split("\n\n").flatMap((thread) => {
+    const lines = thread.split("\n").map((line) => line.replaceAll("\\n", "\n").replaceAll("\\t", "\t"));
+    const after = (prefix: string) =>
+      lines.flatMap((line) => (line.startsWith(prefix) ? line.slice(prefix.length) : []));
+    const results = new Map(["T1", "T2", "T3"].map((label) => [label, after(`${label}: `).join("")]));
+    return after("> ").map((answer) => {
+      const wrong = [...answer.matchAll(/«(.*?)»/g)].map(([, figure = ""]) => figure);
+      const claims = claimsIn(answer.replace(/[«»]/g, ""));
+      const cited = claims.map((claim) => ({ ...claim, calls: claim.labels, given: after("Input: ") }));
+      const marked = findMarks(cited, { results, given: after("Person: ") }).map(({ figure }) => figure);
+      return {
+        answer,
+        isTrue: wrong.length === 0,
+        hasFalseMark: marked.some((figure) => !wrong.some((each) => each.includes(figure))),
+        isMissed: wrong.some((each) => !marked.some((figure) => each.includes(figure))),
+      };
+    });
+  });
+}
+
+test.each([
+  { name: "first", atLeast: 200, missedUnder: 0.25 },
+  { name: "second", atLeast: 150, missedUnder: 0.35 },
+  { name: "third", atLeast: 100, missedUnder: 0.35 },
+  { name: "fourth", atLeast: 100, missedUnder: 0.35 },
+])(
+  "in the $name set, under 2% of true answers are marked, and most wrong figures are",
+  ({ name, atLeast, missedUnder }) => {
+    const cases = casesIn(name);
+    const trueOnes = cases.filter(({ isTrue }) => isTrue).length;
+    const falselyMarked = cases.flatMap(({ answer, hasFalseMark }) => (hasFalseMark ? answer : []));
+    const missed = cases.flatMap(({ answer, isMissed }) => (isMissed ? answer : []));
+    expect(cases.length).toBeGreaterThanOrEqual(atLeast);
+    expect(falselyMarked.length / trueOnes, falselyMarked.join("\n")).toBeLessThan(0.02);
+    expect(missed.length / (cases.length - trueOnes), missed.join("\n")).toBeLessThan(missedUnder);
+  },
+);
