@@ -1,19 +1,19 @@
 // Decides which figures are not in the results that they cite. It is pure, so it can run in a thread.
 
 import type { FigureMark } from "../../domain/events.js";
-import type { Claim } from "./claims.js";
-import type { Figure, Range } from "./figures.js";
+import type { Figure, Interval } from "./figures.js";
 import { type Numbers, numbersIn, sum } from "./numbers.js";
+import type { Sentence } from "./sentences.js";
 
-export interface Evidence {
+export interface FigureSources {
   /** By label, a call's whole result. */
   results: Map<string, string | Uint8Array>;
   /** Text whose figures need no result, such as what people wrote. */
   given: string[];
 }
 
-/** A claim with the calls whose results it is checked against, and more text whose figures it may repeat. */
-export type CitedClaim = Claim & { calls: string[]; given: string[] };
+/** A sentence with the calls whose results it is checked against, and more text whose figures it may repeat. */
+export type CitedSentence = Sentence & { calls: string[]; given: string[] };
 
 /** Among more numbers than this, some pair gives almost any figure, so the sentence must say that it worked one out. */
 const FEW_NUMBERS = 12;
@@ -25,37 +25,42 @@ const SMALL_COUNT = 3;
 const PRECISE = 0.001;
 const MAX_MARKS = 20;
 
-export function findMarks(claims: CitedClaim[], evidence: Evidence): FigureMark[] {
+export function findMarks(sentences: CitedSentence[], evidence: FigureSources): FigureMark[] {
   const decode = (result: string | Uint8Array) =>
     typeof result === "string" ? result : new TextDecoder().decode(result);
   const results = new Map([...evidence.results].map(([label, result]) => [label, numbersIn(decode(result))]));
   const writtenIn = (texts: string[]) => texts.flatMap((text) => numbersIn(text).written);
   const given = sorted(writtenIn(evidence.given));
 
-  const checked = claims.flatMap((claim) => {
-    if (claim.calls.length === 0) return [];
+  const checked = sentences.flatMap((sentence) => {
+    if (sentence.calls.length === 0) return [];
     const source = sourceOf(
-      claim.calls.flatMap((label) => results.get(label) ?? []),
-      writtenIn(claim.given),
+      sentence.calls.flatMap((label) => results.get(label) ?? []),
+      writtenIn(sentence.given),
       given,
     );
-    return claim.figures.map((figure) => ({ claim, figure, isFound: isIn(figure, source, claim.isWorkedOut) }));
+    return sentence.figures.map((figure) => ({
+      sentence,
+      figure,
+      isFound: isIn(figure, source, sentence.isWorkedOut),
+    }));
   });
 
   // A figure may repeat one that another sentence has shown, or be worked out from those around it.
   const shown = checked.flatMap(({ figure, isFound }) => (isFound ? figure : []));
-  const marks = checked.flatMap(({ claim, figure, isFound }) => {
+  const marks = checked.flatMap(({ sentence, figure, isFound }) => {
     if (isFound || shown.some(({ text }) => text === figure.text)) return [];
-    const beside = claim.figures.filter((other) => other !== figure && shown.includes(other));
-    const operands = (claim.isWorkedOut ? shown : beside).flatMap(({ values }) => values.slice(0, 1));
+    const beside = sentence.figures.filter((other) => other !== figure && shown.includes(other));
+    const operands = (sentence.isWorkedOut ? shown : beside).flatMap(({ values }) => values.slice(0, 1));
     const total = sum(beside.flatMap(({ values }) => values.slice(0, 1)));
-    if (isDerived(figure, sorted([...operands, total]), claim.isWorkedOut) || holds(sorted([total]), figure)) return [];
-    return { figure: figure.text, calls: claim.calls };
+    if (isDerived(figure, sorted([...operands, total]), sentence.isWorkedOut) || holds(sorted([total]), figure))
+      return [];
+    return { figure: figure.text, calls: sentence.calls };
   });
   return [...new Map(marks.map((mark) => [JSON.stringify(mark), mark])).values()].slice(0, MAX_MARKS);
 }
 
-interface Source extends Omit<Numbers, "written" | "totals"> {
+interface CitedNumbers extends Omit<Numbers, "written" | "totals"> {
   given: Float64Array;
   written: Float64Array;
   /** Those numbers, their totals, and what the calls were given. */
@@ -66,7 +71,7 @@ interface Source extends Omit<Numbers, "written" | "totals"> {
   afterOneStep(): Float64Array;
 }
 
-function sourceOf(results: Numbers[], inputs: number[], given: Float64Array): Source {
+function sourceOf(results: Numbers[], inputs: number[], given: Float64Array): CitedNumbers {
   const all = results.flatMap(({ written, totals }) => written.concat(totals)).concat(inputs);
   // A table's first line may be its heading.
   const counts = results.flatMap(({ rows }) => (rows > 1 ? [rows, rows - 1] : []));
@@ -88,7 +93,7 @@ function sourceOf(results: Numbers[], inputs: number[], given: Float64Array): So
   };
 }
 
-function isIn(figure: Figure, source: Source, isWorkedOut: boolean): boolean {
+function isIn(figure: Figure, source: CitedNumbers, isWorkedOut: boolean): boolean {
   if (holds(source.all, figure) || holds(source.given, figure) || isCounted(figure, source)) return true;
   const isRelative = figure.readings.some(({ kind }) => kind === "percent" || kind === "ratio");
   if (isWorkedOut && !isRelative && isDerived(figure, source.afterOneStep(), true)) return true;
@@ -97,7 +102,7 @@ function isIn(figure: Figure, source: Source, isWorkedOut: boolean): boolean {
 }
 
 /** Whether it could come from counting rows, or from the time between two moments. */
-function isCounted({ values: [value = 0], readings }: Figure, { rows, items, hasTimes }: Source): boolean {
+function isCounted({ values: [value = 0], readings }: Figure, { rows, items, hasTimes }: CitedNumbers): boolean {
   if (value === 0) return true;
   return readings.some(({ kind, seconds = 0, ranges }) => {
     if (kind === "duration") return hasTimes && (seconds >= 60 || (seconds === 1 && Number.isInteger(value)));
@@ -114,21 +119,21 @@ function isCounted({ values: [value = 0], readings }: Figure, { rows, items, has
 /** Whether one step of arithmetic on two of the numbers gives the figure. */
 function isDerived({ values: [value = 0], readings }: Figure, numbers: Float64Array, isWorkedOut: boolean): boolean {
   /** `partner` gives the second number that, with a first, would make a result. */
-  const hasPair = ([low, high]: Range, partner: (first: number, result: number) => number) =>
+  const hasPair = ([low, high]: Interval, partner: (first: number, result: number) => number) =>
     numbers.some((first) => {
       const [one, other] = [partner(first, low), partner(first, high)];
       return first > 0 && hasBetween(numbers, [Math.min(one, other), Math.max(one, other)], first);
     });
-  const isDifference = (range: Range) => hasPair(range, (first, result) => first + result);
-  const isSum = (range: Range) => hasPair(range, (first, result) => result - first);
-  const isQuotient = (range: Range) => hasPair(range, (first, result) => first * result);
-  const isProduct = (range: Range) => hasPair(range, (first, result) => result / first);
-  const isShare = ([low, high]: Range) =>
+  const isDifference = (range: Interval) => hasPair(range, (first, result) => first + result);
+  const isSum = (range: Interval) => hasPair(range, (first, result) => result - first);
+  const isQuotient = (range: Interval) => hasPair(range, (first, result) => first * result);
+  const isProduct = (range: Interval) => hasPair(range, (first, result) => result / first);
+  const isShare = ([low, high]: Interval) =>
     isQuotient([low, high]) ||
     isQuotient([1 + low, 1 + high]) ||
     (high < 1 && (isQuotient([1 - high, 1 - low]) || isQuotient([low / (1 - low), high / (1 - high)])));
-  const isRestOf = (whole: number, [low, high]: Range) => hasBetween(numbers, [whole - high, whole - low]);
-  const isPerPeriod = ([low, high]: Range) =>
+  const isRestOf = (whole: number, [low, high]: Interval) => hasBetween(numbers, [whole - high, whole - low]);
+  const isPerPeriod = ([low, high]: Interval) =>
     [7, 12, 24, 30, 60, 3600, 86_400].some(
       (periods) =>
         hasBetween(numbers, [low * periods, high * periods]) || hasBetween(numbers, [low / periods, high / periods]),
@@ -138,7 +143,7 @@ function isDerived({ values: [value = 0], readings }: Figure, numbers: Float64Ar
   if (numbers.includes(value / 2) && readings[0]?.kind !== "percent") return true;
   return readings.some(({ kind, ranges }) =>
     ranges.some((range) => {
-      const fraction: Range = [range[0] / 100, range[1] / 100];
+      const fraction: Interval = [range[0] / 100, range[1] / 100];
       if (kind === "ratio") return isQuotient(range);
       if (kind === "percent") {
         if (isRestOf(1, range) || isRestOf(100, range)) return true;
@@ -155,7 +160,7 @@ function isDerived({ values: [value = 0], readings }: Figure, numbers: Float64Ar
 }
 
 /** As in 584 of 1,842 at a rate of 0.317. */
-const isPartOf = ([low, high]: Range, numbers: Float64Array) =>
+const isPartOf = ([low, high]: Interval, numbers: Float64Array) =>
   numbers.some((rate) => rate > 0 && rate < 1 && hasBetween(numbers, [Math.max(1, low / rate), high / rate]));
 
 const sorted = (numbers: number[]) => Float64Array.from(new Set(numbers.filter(Number.isFinite))).sort();
@@ -164,7 +169,7 @@ const holds = (numbers: Float64Array, { readings }: Figure) =>
   readings.some(({ ranges }) => ranges.some((range) => hasBetween(numbers, range)));
 
 /** A binary search of sorted numbers. */
-function hasBetween(numbers: Float64Array, [low, high]: Range, except?: number): boolean {
+function hasBetween(numbers: Float64Array, [low, high]: Interval, except?: number): boolean {
   let [from, to] = [0, numbers.length];
   while (from < to) {
     const middle = (from + to) >>> 1;

@@ -3,7 +3,7 @@
 import { MONEY, NO_UNIT, type Unit, unitAt } from "./units.js";
 
 /** The numbers that a figure could have been rounded from. */
-export type Range = [low: number, high: number];
+export type Interval = [low: number, high: number];
 
 export interface Figure {
   /** As the answer writes it, such as "$4.2M". */
@@ -11,7 +11,7 @@ export interface Figure {
   /** What its digits say. There are two when "1,842" could also have a decimal comma. */
   values: number[];
   /** Each thing that it could mean. */
-  readings: { kind: Unit["kind"]; seconds?: number; ranges: Range[] }[];
+  readings: { kind: Unit["kind"]; seconds?: number; ranges: Interval[] }[];
 }
 
 /** A number where it stands in a sentence. */
@@ -145,7 +145,7 @@ function readDigits(digits: string): { value: number; step: number }[] {
 }
 
 /** Covers rounding to the nearest and rounding down. "1,800" may have been rounded to the hundred. */
-function rangeOf(value: number, step: number, isRough: boolean): Range {
+function rangeOf(value: number, step: number, isRough: boolean): Interval {
   let place = step;
   while (step >= 1 && value > 0 && value % (place * 10) === 0) place *= 10;
   const slack = isRough
@@ -154,11 +154,11 @@ function rangeOf(value: number, step: number, isRough: boolean): Range {
   return [(value - slack) * (1 - 1e-12), Math.max(value + slack, value + step * 0.999) * (1 + 1e-12)];
 }
 
-const readingsOf = (ranges: Range[], units: Unit[]): Figure["readings"] =>
+const readingsOf = (ranges: Interval[], units: Unit[]): Figure["readings"] =>
   units.map(({ kind, seconds, factors }) => ({
     kind,
     seconds,
-    ranges: ranges.flatMap(([low, high]) => factors.map((factor): Range => [low * factor, high * factor])),
+    ranges: ranges.flatMap(([low, high]) => factors.map((factor): Interval => [low * factor, high * factor])),
   }));
 
 function figureOf({ digits, text, before, after }: Mention, units: Unit[]): Figure {
@@ -166,7 +166,7 @@ function figureOf({ digits, text, before, after }: Mention, units: Unit[]): Figu
   const isRough = ROUGHLY.test(before) || /^ or so/.test(after);
   const read = readDigits(digits);
   // The second reading is the unlikely one, so "about" and "over" do not widen it.
-  const ranges = read.map(({ value, step }, index): Range => {
+  const ranges = read.map(({ value, step }, index): Interval => {
     const [low, high] = rangeOf(value, step, isRough && index === 0);
     return [low, isFloor && index === 0 ? Number.POSITIVE_INFINITY : high];
   });

@@ -10,8 +10,8 @@ import { plannedAs } from "../fold/replay.js";
 import { answerEndedBy } from "../fold/replies.js";
 import type { Run } from "../run.js";
 import type { ThreadState } from "../state.js";
-import type { CitedClaim, Evidence } from "./check.js";
-import type { Claim } from "./claims.js";
+import type { CitedSentence, FigureSources } from "./check.js";
+import type { Sentence } from "./sentences.js";
 
 /** More characters or figures than these are checked in a thread. */
 const SMALL = 8000;
@@ -43,33 +43,33 @@ async function check(deps: LoopDeps, setup: Setup, answer: string, signal: Abort
   const options = { signal, memoryMb: MEMORY_MB, reusesThread: true };
   // The answer is masked first, or a mark could repeat the digits of a secret.
   const masked = deps.mask(answer);
-  const sentences =
+  const all =
     masked.length <= SMALL
-      ? (await import("./claims.js")).claimsIn(masked)
-      : await offThread<typeof import("./claims.js")>(new URL("./claims.js", import.meta.url), options)(
-          "claimsIn",
+      ? (await import("./sentences.js")).sentencesIn(masked)
+      : await offThread<typeof import("./sentences.js")>(new URL("./sentences.js", import.meta.url), options)(
+          "sentencesIn",
           masked,
         );
-  const claims = sentences.flatMap((claim) => withSources(state, claim) ?? []);
-  if (claims.length === 0) return [];
+  const sentences = all.flatMap((sentence) => withSources(state, sentence) ?? []);
+  if (sentences.length === 0) return [];
 
   const given = [setup.instructions, ...((await deps.humanNotes?.()) ?? []), ...saidIn(state)];
-  const evidence: Evidence = { results: new Map(), given };
-  for (const label of new Set(claims.flatMap(({ calls }) => calls))) {
+  const evidence: FigureSources = { results: new Map(), given };
+  for (const label of new Set(sentences.flatMap(({ calls }) => calls))) {
     const { whole, text = "" } = state.labelled.get(label)?.outcome ?? {};
     evidence.results.set(label, whole ? await store.getBlob(whole.blob) : text);
   }
-  const texts = [answer, ...given, ...evidence.results.values(), ...claims.flatMap((claim) => claim.given)];
+  const texts = [answer, ...given, ...evidence.results.values(), ...sentences.flatMap((sentence) => sentence.given)];
   const size = texts.reduce((total, { length }) => total + length, 0);
-  if (size <= SMALL && claims.flatMap(({ figures }) => figures).length <= FEW_FIGURES)
-    return (await import("./check.js")).findMarks(claims, evidence);
+  if (size <= SMALL && sentences.flatMap(({ figures }) => figures).length <= FEW_FIGURES)
+    return (await import("./check.js")).findMarks(sentences, evidence);
   const inThread = offThread<typeof import("./check.js")>(new URL("./check.js", import.meta.url), options);
-  return inThread("findMarks", claims, evidence);
+  return inThread("findMarks", sentences, evidence);
 }
 
-/** Gives nothing for a claim that cannot be checked, as when its figures may have been read off a picture. */
-function withSources({ chain, labelled }: ThreadState, claim: Claim): CitedClaim | undefined {
-  const { labels, figures } = claim;
+/** Gives nothing for a sentence that cannot be checked, as when its figures may have been read off a picture. */
+function withSources({ chain, labelled }: ThreadState, sentence: Sentence): CitedSentence | undefined {
+  const { labels, figures } = sentence;
   if (figures.length === 0 || labels.every(isStepLabel)) return undefined;
   const cited = [...new Set([...labels, ...chain.beneath(labels.filter(isStepLabel))])];
   const calls = cited.filter((label) => !isStepLabel(label));
@@ -79,7 +79,7 @@ function withSources({ chain, labelled }: ThreadState, claim: Claim): CitedClaim
     // A workflow's answer compares each result with that of its last run.
     given.push(JSON.stringify(call.input) ?? "", plannedAs(call)?.before?.text ?? "");
   }
-  return { ...claim, calls, given };
+  return { ...sentence, calls, given };
 }
 
 /** What people have said in the thread, and what earlier answers said without being marked. */

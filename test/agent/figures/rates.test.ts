@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { findMarks } from "../../../src/agent/figures/check.js";
-import { claimsIn } from "../../../src/agent/figures/claims.js";
+import { sentencesIn } from "../../../src/agent/figures/sentences.js";
 
 function casesIn(name: string) {
   const fixture = readFileSync(new URL(`../../fixtures/figures/${name}.txt`, import.meta.url), "utf8");
@@ -14,8 +14,8 @@ function casesIn(name: string) {
     const results = new Map(["T1", "T2", "T3"].map((label) => [label, after(`${label}: `).join("")]));
     return after("> ").map((answer) => {
       const wrong = [...answer.matchAll(/«(.*?)»/g)].map(([, figure = ""]) => figure);
-      const claims = claimsIn(answer.replace(/[«»]/g, ""));
-      const cited = claims.map((claim) => ({ ...claim, calls: claim.labels, given: after("Input: ") }));
+      const sentences = sentencesIn(answer.replace(/[«»]/g, ""));
+      const cited = sentences.map((sentence) => ({ ...sentence, calls: sentence.labels, given: after("Input: ") }));
       const marked = findMarks(cited, { results, given: after("Person: ") }).map(({ figure }) => figure);
       return {
         answer,

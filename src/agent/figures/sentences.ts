@@ -3,7 +3,7 @@
 import { citationsIn, withoutCitations } from "../../domain/labels.js";
 import { type Figure, figuresIn } from "./figures.js";
 
-export interface Claim {
+export interface Sentence {
   /** The calls and steps that it cites. */
   labels: string[];
   figures: Figure[];
@@ -23,7 +23,7 @@ const ABBREVIATION = /\b(approx|ca|vs|avg|est|incl|e\.g|i\.e|jan|feb|mar|apr|aug
 const LATE_CITATION = /([.!?])((?: ?\[[TS]\d[^\]]{0,80}\]){1,20})(?=\s*$|\s+[^\s\p{Ll}[])/gu;
 const SENTENCE_END = /(?<=[.!?]["”)]?)\s+|(?<=。)/;
 
-export function claimsIn(markdown: string): Claim[] {
+export function sentencesIn(markdown: string): Sentence[] {
   const prose = markdown
     .split(/```|~~~/)
     .filter((_, index) => index % 2 === 0)
@@ -36,19 +36,19 @@ export function claimsIn(markdown: string): Claim[] {
   return prose.split("\n").flatMap((line) => {
     if (!line.trimStart().startsWith("|")) {
       headings = undefined;
-      return sentencesIn(line).map((sentence) => claimOf(sentence, figuresIn(withoutCitations(sentence))));
+      return splitLine(line).map((sentence) => sentenceOf(sentence, figuresIn(withoutCitations(sentence))));
     }
     const cells = line.split("|").map((cell) => withoutCitations(cell).trim());
     headings ??= cells;
     const figures = cells.flatMap((cell, column) => figuresIn(cell, headings?.[column]));
-    return claimOf(line, figures, headings.map((heading) => heading.slice(0, 80)).join(" "));
+    return sentenceOf(line, figures, headings.map((heading) => heading.slice(0, 80)).join(" "));
   });
 }
 
-const sentencesIn = (line: string) =>
+const splitLine = (line: string) =>
   line.replace(LIST_MARKER, "").replace(ABBREVIATION, "$1").replace(LATE_CITATION, "$2$1").split(SENTENCE_END);
 
-const claimOf = (text: string, figures: Figure[], headings = ""): Claim => ({
+const sentenceOf = (text: string, figures: Figure[], headings = ""): Sentence => ({
   labels: citationsIn(text),
   figures,
   isWorkedOut: WORKED_OUT.test(text) || WORKED_OUT.test(headings),
