@@ -184,9 +184,23 @@ export async function runRead(
   deps: LoopDeps,
   setup: Setup,
   parent: Call,
-  { name, input, largeInteger }: Pick<Call, "name" | "input" | "largeInteger">,
+  read: Pick<Call, "name" | "input" | "largeInteger">,
   { id, stopped, keep }: CallOptions,
 ): Promise<Outcome> {
+  const checked = await checkRead(deps, setup, parent, read, { id, stopped });
+  if ("status" in checked) return checked;
+  const narrow = (context: ToolContext) => ({ ...onlyReading(context), callId: `${context.callId}/${id}` });
+  return runChecked(deps, setup, checked.call, checked.tool, checked.input, { stopped, keep, narrow });
+}
+
+/** The checks of `runRead`. Gives an outcome if the call may not run. */
+export async function checkRead(
+  deps: LoopDeps,
+  setup: Setup,
+  parent: Call,
+  { name, input, largeInteger }: Pick<Call, "name" | "input" | "largeInteger">,
+  { id, stopped }: Omit<CallOptions, "keep">,
+): Promise<Outcome | { call: Call; tool: Tool; input: unknown }> {
   const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });
   const tool = setup.tools.get(name);
   if (!tool) return deny(missingTool(setup, name));
@@ -199,8 +213,7 @@ export async function runRead(
   const gate = await approvalNeeded(deps, setup, call, tool, parsed.input, timeLimit());
   if (gate)
     return deny(gate.refusal ?? `${name} needs approval with these arguments, and cannot ask for it from here.`);
-  const narrow = (context: ToolContext) => ({ ...onlyReading(context), callId: `${context.callId}/${id}` });
-  return runChecked(deps, setup, call, tool, parsed.input, { stopped, keep, narrow });
+  return { call, tool, input: parsed.input };
 }
 
 /** A tool that says it only reads may still try to write a file, or to ask the thread something. */

@@ -7,6 +7,8 @@ import type {
   HaltedEvent,
   Outcome,
   Quorum,
+  ReminderEndedEvent,
+  ReminderRecord,
   Replay,
   StoredFile,
   TriggeredEvent,
@@ -121,6 +123,17 @@ export interface Call {
   started?: { readOnly: boolean };
   approval?: Approval;
   outcome?: Outcome;
+  finishedAt?: number;
+}
+
+export interface Reminder extends ReminderRecord {
+  /** The call that set it. */
+  call: Call;
+}
+
+export interface ReminderEnding extends Pick<ReminderEndedEvent, "by" | "problem"> {
+  cause: ReminderEndedEvent["cause"] | "changed" | "stopped";
+  at: number;
 }
 
 export interface PendingQuestion {

@@ -3,7 +3,7 @@
 import type { EntryOf, StoppedEvent } from "../domain/events.js";
 import type { Place } from "../domain/identity.js";
 import { Chain } from "./chain.js";
-import type { Ask, Call, Dispute, PendingQuestion, Run, Ungathered } from "./run.js";
+import type { Ask, Call, Dispute, PendingQuestion, Reminder, Run, Ungathered } from "./run.js";
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 
@@ -38,6 +38,8 @@ export class ThreadState {
   readonly messages: (EntryOf<"message"> & { editedAt?: number })[] = [];
   /** The alerts and the changes of watched results. */
   readonly triggers: EntryOf<"triggered">[] = [];
+  /** By number, the reminders and watches that have yet to end. */
+  readonly reminders = new Map<number, Reminder>();
   /** Questions and disputes whose history, quotes or attachments have yet to be read. */
   ungathered: Ungathered[] = [];
   /** By id, the chat messages that the model has been given: when, and a digest of what side talk said then. */

@@ -2,7 +2,7 @@
 
 import type { FigureMark, NoticeEvent } from "../domain/events.js";
 import type { Person, Place } from "../domain/identity.js";
-import type { Approval, Call, Dispute, Halt, PendingQuestion, Rework, Run } from "./run.js";
+import type { Approval, Call, Dispute, Halt, PendingQuestion, Reminder, ReminderEnding, Rework, Run } from "./run.js";
 
 export type ItemBody =
   | { kind: "thought"; run: Run; thinking: string; text: string; calls: Call[] }
@@ -23,6 +23,8 @@ export type ItemBody =
   | { kind: "repeats"; count: number; links: string[] }
   /** The start of a challenge and its end, by the challenge's position in the thread. */
   | { kind: "challenge"; position: number; isEnd?: boolean }
+  /** Without `ending`, it says that the reminder has been set. */
+  | { kind: "reminder"; reminder: Reminder; ending?: ReminderEnding }
   | { kind: "board" }
   | { kind: "halt"; run: Run; halt: Halt }
   | { kind: "stop"; by: Person }

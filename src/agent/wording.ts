@@ -7,7 +7,7 @@ import type { Person } from "../domain/identity.js";
 import type { MediaBlock, TextBlock, ToolResultBlock } from "../domain/model.js";
 import { clip, formatDuration, formatNumber, oneLine } from "../util/text.js";
 import { dayOf } from "../util/time.js";
-import type { Dispute } from "./run.js";
+import type { Dispute, Reminder, ReminderEnding } from "./run.js";
 
 type Tag = "team_message" | "side_talk" | "attached_file" | "tool_output" | "channel_note" | "bot_notice";
 
@@ -155,6 +155,10 @@ export const SHORTENED =
   "This conversation grew too long, so its oldest data has been left out, and the rest follows. Calls listed here " +
   "have ended, and read_result says how if the result is gone. Attached files are in the channel's files. Carry on " +
   "from its end, and say so if you need something that is gone.";
+
+export const REMINDERS_NOT_INHERITED = "The reminders and watches that were set above do not run in this thread.";
+export const reminderEnded = ({ number, watch }: Reminder, { cause }: ReminderEnding) =>
+  `${watch ? "Watch" : "Reminder"} ${number} has ended (${cause === "due" ? "its time came" : cause}), and the thread has been told.`;
 
 export const TRIGGER_TASKS = {
   alert:

@@ -1,8 +1,10 @@
 // The channels that the bot has been used in.
 
+import type { Person } from "../domain/identity.js";
 import { type Channel, channelKey } from "../domain/identity.js";
 import type { ChannelData } from "../store/channel.js";
 import { toolsetFor } from "../toolbox/toolset.js";
+import { adapterFor } from "./platform.js";
 import type { Services } from "./services.js";
 
 /** Stored for each channel: the platform's times of the first and the latest message that the bot handled there. */
@@ -32,4 +34,13 @@ export async function recordChannel(services: Services, channel: Channel, at: nu
 export async function toolsIn({ toolbox }: Pick<Services, "toolbox">, channel: ChannelData) {
   const [inventory, settings] = await Promise.all([toolbox.inventory(channel.channel), channel.settings()]);
   return { ...inventory, ...toolsetFor(inventory, settings.tools) };
+}
+
+/** The channel's zone, or else the person's. The built-in default is nobody's choice, so it does not count. */
+export async function knownTimezone(services: Services, data: ChannelData, person: Person) {
+  const [{ timezone }, stored] = await Promise.all([data.settings(), data.storedSettings()]);
+  if (stored.timezone !== undefined || timezone !== "UTC") return timezone;
+  return adapterFor(services, data.channel)
+    .timezoneOf?.(data.channel, person)
+    .catch(() => undefined);
 }

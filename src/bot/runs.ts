@@ -15,7 +15,7 @@ const MESSAGE_LATE_AFTER_MS = 10 * 60_000;
 const SCHEDULE_LATE_AFTER_MS = 2 * 60_000;
 
 /** What starts a run, and who asked for it. */
-export interface RunOrigin extends Pick<TriggeredEvent, "result" | "heldBecause"> {
+export interface RunOrigin extends Pick<TriggeredEvent, "result" | "heldBecause" | "watch"> {
   /** The text of an alert or a watch is data, and every write of its run asks for approval. */
   kind: "mention" | "command" | "schedule" | "alert" | "watch";
   /** The same origin starts only one run, however often it is delivered. */
@@ -53,13 +53,26 @@ export async function openingMessage(services: Services, origin: RunOrigin): Pro
   };
 }
 
-async function openingEvent(services: Services, origin: RunOrigin): Promise<MessageEvent | TriggeredEvent> {
-  const { kind, result, heldBecause, at } = origin;
+/** For a worker that holds the thread, and so appends to the log itself. */
+export async function openingEvent(services: Services, origin: RunOrigin): Promise<MessageEvent | TriggeredEvent> {
+  const { kind, result, heldBecause, watch, at } = origin;
   const message = await openingMessage(services, origin);
   if (kind !== "alert" && kind !== "watch") return message;
   const { author, text, place, verbosity } = message;
   const context = contextOf(services, origin);
-  return { type: "triggered", ...context, kind, author, text, place, verbosity, sentAt: at, result, heldBecause };
+  return {
+    type: "triggered",
+    ...context,
+    kind,
+    author,
+    text,
+    place,
+    verbosity,
+    sentAt: at,
+    result,
+    heldBecause,
+    watch,
+  };
 }
 
 function contextOf(

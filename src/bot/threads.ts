@@ -38,9 +38,9 @@ export function wake({ coordinator }: Services, thread: string): void {
   Promise.all([coordinator.publish("appended", thread), coordinator.wake(thread)]).catch(() => {});
 }
 
-/** The channel's threads that have work to do. */
-export async function busyThreads({ store }: Services, { key }: ChannelData): Promise<string[]> {
-  return (await store.backend.due(Number.MAX_SAFE_INTEGER)).filter((thread) => thread.startsWith(`${key}/`));
+/** The channel's threads that have work to do `by` a time. Later work is an approval's expiry, a reminder or a watch. */
+export async function busyThreads({ store }: Services, { key }: ChannelData, by = Number.MAX_SAFE_INTEGER) {
+  return (await store.backend.due(by)).filter((thread) => thread.startsWith(`${key}/`));
 }
 
 interface Attempt {

@@ -1,6 +1,7 @@
 // Stopping a run. A stop holds in memory at once, and is then written to the log, however long that takes.
+
 import pRetry from "p-retry";
-import { endsThreadAt, isMeantFor, runEndedBy } from "../agent/fold/stops.js";
+import { endsThreadAt, isMeantFor, remindersEndedBy, runEndedBy } from "../agent/fold/stops.js";
 import type { ThreadLog } from "../agent/log.js";
 import type { ButtonPress, Command, CommandRequest } from "../bot/feature.js";
 import type { HeardStop } from "../bot/heard-stops.js";
@@ -24,7 +25,7 @@ const DELETION = { id: "", name: "the question's deletion" };
 export const stop: Command = {
   name: "stop",
   args: "",
-  summary: "Ends the run in this thread",
+  summary: "Ends the run and the watches in this thread",
   async run(_args, request) {
     requireThread(request, "stop");
     return (await finishStop(request)) ? undefined : { ...say("Nothing is running in this thread."), isPrivate: true };
@@ -87,11 +88,12 @@ export async function storeStop(services: Services, heard: HeardStop): Promise<b
     const endsAnswers = await answersBeingPosted(services, log, stop);
     const event = { type: "stopped", by, stop } as const;
     const hidesItems = log.state.timeline.items.some((item) => endsThreadAt(stop, item.place));
+    const endsWork = runEndedBy(log.state, stop) !== undefined || remindersEndedBy(log.state, stop).length > 0;
     // This has a key of its own, because the loop may have logged the stop already, and knows nothing of posting.
     if (endsAnswers.length > 0)
       await appendEvent(services, thread, `stop:${stop.id}:answers`, { ...event, endsAnswers });
     // A message is logged even with nothing to stop, because its question may still be on its way.
-    else if (runEndedBy(log.state, stop) || hidesItems || (stop.sentAt !== undefined && thread === here))
+    else if (endsWork || hidesItems || (stop.sentAt !== undefined && thread === here))
       await appendEvent(services, thread, `stop:${stop.id}`, event);
     await log.sync();
     hadEffect ||= log.state.stops.get(stop.id)?.hadEffect === true;

@@ -210,6 +210,9 @@ export const SECTIONS = {
       "20",
       "Runs that alerts may start in one channel in an hour. Later alerts get an Investigate button.",
     ),
+    maxReminders: defaulted("THINKTHREAD_MAX_REMINDERS", count(0), "100", "Reminders and watches in one channel."),
+    maxReminderDays: defaulted("THINKTHREAD_MAX_REMINDER_DAYS", amount(0), "366", "How far ahead a reminder may be."),
+    maxWatchHours: defaulted("THINKTHREAD_MAX_WATCH_HOURS", amount(0), "24", "How long a watch may last."),
     runBudgetUsd: defaulted("THINKTHREAD_RUN_BUDGET_USD", amount(0), "2", "Dollars for one run."),
     dailyBudgetUsd: defaulted(
       "THINKTHREAD_DAILY_BUDGET_USD",

@@ -36,7 +36,42 @@ export interface Outcome {
 }
 
 /** What a feature's tool changed in the thread. It is logged with the call's result, so it is applied only once. */
-export type ThreadRecord = { type: "tools_found"; names: string[] } | ChainChange;
+export type ThreadRecord = { type: "tools_found"; names: string[] } | ReminderRecord | ChainChange;
+
+/** Sets a reminder, or a watch: a reminder that repeats a read, and ends early when the result changes. */
+export interface ReminderRecord {
+  type: "reminder";
+  /** Unique in its channel. */
+  number: number;
+  /** Who is notified. */
+  asker: Person;
+  /** For a watch, the call that it repeats, such as "T1 deploy_status". */
+  text: string;
+  dueAt: number;
+  /** `dueAt` in the zone that the asker most likely means. */
+  when: string;
+  watch?: Watch;
+}
+
+export interface Watch {
+  /** The label of the call whose result later ones are compared with. */
+  call: string;
+  everyMs: number;
+  /** Names of the fields to leave out of the comparison. */
+  ignore: string[];
+  /** The asker may use the bot only because they are an admin of the platform. */
+  isByAdmin?: boolean;
+}
+
+/** A reminder or a watch has ended. This also notifies its asker, so that happens once. */
+export interface ReminderEndedEvent {
+  type: "reminder_ended";
+  number: number;
+  cause: "due" | "failed" | "cancelled";
+  by?: Person;
+  /** Why a watch's last check failed. */
+  problem?: string;
+}
 
 export type Arguments = Record<string, unknown>;
 
@@ -117,6 +152,8 @@ export interface TriggeredEvent extends Context, Pick<MessageEvent, "place" | "v
   result?: NamedCall & { outcome: Outcome };
   /** Its run waits until someone presses Investigate, for this reason. */
   heldBecause?: string;
+  /** The number of the watch that this ends. If that has ended already, this changes nothing. */
+  watch?: number;
 }
 
 /** News of the thread's alert. It calls no model, which reads it at its next turn. */
@@ -302,6 +339,7 @@ export type ThreadEvent =
   | MessageEvent
   | TriggeredEvent
   | AlertUpdatedEvent
+  | ReminderEndedEvent
   | EditedEvent
   | GatheredEvent
   | BriefedEvent

@@ -15,6 +15,7 @@ import { threadExport } from "../features/export/index.js";
 import { models } from "../features/models/index.js";
 import { notes } from "../features/notes/index.js";
 import { reasoning } from "../features/reasoning/index.js";
+import { reminders } from "../features/reminders/index.js";
 import { retention } from "../features/retention/index.js";
 import { schedules } from "../features/schedules/index.js";
 import { toolSearch } from "../features/tool-search/index.js";
@@ -34,6 +35,7 @@ export const FEATURES: readonly Feature[] = [
   data,
   workflows,
   schedules,
+  reminders,
   alerts,
   retention,
   toolSearch,

@@ -5,6 +5,7 @@ import { awaitsAnswer, type Call, type Run, resultsRead } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { resultBlock } from "../wording.js";
 import { changeChain } from "./findings.js";
+import { setReminder } from "./reminders.js";
 import { reportSavedCall } from "./replay.js";
 
 export function addCalls(state: ThreadState, run: Run, content: ReplyBlock[], traits: ToolTraits[] = []): Call[] {
@@ -35,6 +36,7 @@ export function finishCall(state: ThreadState, call: Call, outcome: Outcome): vo
     state.timeline.show(`files:${call.index}`, call.run.place, { kind: "notice", parts: [], files: outcome.files });
   }
   if (outcome.record?.type === "tools_found") for (const name of outcome.record.names) state.foundTools.add(name);
+  else if (outcome.record?.type === "reminder") setReminder(state, call, outcome.record);
   else if (outcome.record) changeChain(state, call, outcome.record);
 }
 
@@ -50,9 +52,11 @@ export function onCallStarted(state: ThreadState, { call: index, readOnly }: Ent
   showCall(state, call);
 }
 
-export function onCallFinished(state: ThreadState, { call: index, outcome }: EntryOf<"call_finished">): void {
+export function onCallFinished(state: ThreadState, { call: index, outcome, at }: EntryOf<"call_finished">): void {
   const call = state.openCall(index);
-  if (call) finishCall(state, call, outcome);
+  if (!call) return;
+  call.finishedAt = at;
+  finishCall(state, call, outcome);
 }
 
 export function onQuestionAsked(state: ThreadState, { call: index, question }: EntryOf<"question_asked">): void {

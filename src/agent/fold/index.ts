@@ -10,6 +10,7 @@ import { onBoardAsked } from "./findings.js";
 import { onInherited } from "./inheritance.js";
 import { onBriefed, onEdited, onGathered, onMessage, onNotice } from "./messages.js";
 import { onFellBack, onModelChosen } from "./models.js";
+import { onReminderEnded } from "./reminders.js";
 import { onExtraCost, onHealed, onMediaRemoved, onReasoningRefused, onReplied } from "./replies.js";
 import { onHalted, onResumed } from "./runs.js";
 import { onStopped } from "./stops.js";
@@ -25,6 +26,8 @@ export function fold(state: ThreadState, entry: Entry): void {
       return onTriggered(state, entry);
     case "alert_updated":
       return onAlertUpdated(state, entry);
+    case "reminder_ended":
+      return onReminderEnded(state, entry);
     case "edited":
       return onEdited(state, entry);
     case "gathered":

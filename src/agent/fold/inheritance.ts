@@ -4,7 +4,7 @@ import type { Entry, EntryOf } from "../../domain/events.js";
 import type { Message, ReplyBlock } from "../../domain/model.js";
 import { withoutThinking } from "../repair.js";
 import type { ThreadState } from "../state.js";
-import { forkedBy, importedBy, importedSummary, unfinishedIn } from "../wording.js";
+import { forkedBy, importedBy, importedSummary, REMINDERS_NOT_INHERITED, unfinishedIn } from "../wording.js";
 import { finishCall } from "./calls.js";
 import { endChallenge } from "./challenge.js";
 import { endRun, tellModel } from "./runs.js";
@@ -26,6 +26,8 @@ export function onInherited(state: ThreadState, { origin, by, place, at }: Entry
   for (const { replay } of state.runs) if (replay) replay.isAsSaved = false;
   for (const item of state.timeline.items) item.isInherited = true;
   state.place = place;
+  if (state.reminders.size > 0) tellModel(state, REMINDERS_NOT_INHERITED);
+  state.reminders.clear();
 
   if (origin === "fork") return tellModel(state, forkedBy(by.name));
   // A file can say anything, so its system prompt and tools are not taken over.

@@ -2,10 +2,11 @@
 
 import type { EntryOf, Stop, StoppedEvent } from "../../domain/events.js";
 import type { Place } from "../../domain/identity.js";
-import type { Ask, Run } from "../run.js";
+import type { Ask, Reminder, Run } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { stoppedBy } from "../wording.js";
 import { endChallenge } from "./challenge.js";
+import { endReminder } from "./reminders.js";
 import { endRun, openRun, tellModel } from "./runs.js";
 
 /** How far the bot's clock may be ahead of the platform's. Within this, a stop counts rather than being ignored. */
@@ -34,6 +35,15 @@ export function isMeantFor(stop: Stop, { id, place, asks: [ask] }: Run): boolean
   return stop.deleted === undefined ? cameBefore(ask, stop) : stop.deleted === ask.message?.id;
 }
 
+/** Any stop ends the watches that were asked for before it. A reminder ends only if its thread has been deleted. */
+export function remindersEndedBy({ reminders }: ThreadState, stop: Stop): Reminder[] {
+  // A Stop button belongs to one run, and the watches may have been set by others.
+  const anyRun = { ...stop, run: undefined };
+  return [...reminders.values()].filter(({ watch, call: { run } }) =>
+    watch ? isMeantFor(anyRun, run) : endsThreadAt(stop, run.place),
+  );
+}
+
 /** Times are compared on one clock where both have it. A command or a button has no time by the platform's clock. */
 function cameBefore({ at, message }: Ask, { heardAt, sentAt }: Stop): boolean {
   if (sentAt === undefined) return at <= heardAt;
@@ -51,7 +61,11 @@ export function onStopped(state: ThreadState, entry: EntryOf<"stopped">): void {
   const isShown = run !== undefined || earlier?.hadEffect === true;
   const place = stopAnswers(state, endsAnswers);
   if (place && !isShown) state.timeline.show(`stop:${state.clock}`, place, { kind: "stop", by });
-  if (stop) state.stops.set(stop.id, { ...(earlier ?? entry), hadEffect: isShown || place !== undefined });
+  if (!stop) return;
+  const reminders = remindersEndedBy(state, stop);
+  for (const reminder of reminders) endReminder(state, reminder, { cause: "stopped", by, at });
+  const hadEffect = isShown || place !== undefined || reminders.length > 0;
+  state.stops.set(stop.id, { ...(earlier ?? entry), hadEffect });
 }
 
 /** A stop can be logged ahead of the question that it followed, as when that question had to be delivered again. */

@@ -6,6 +6,7 @@ import type { ThreadState } from "../state.js";
 import { frame, from, notice, outcomeBlocks, TRIGGER_TASKS, textBlock } from "../wording.js";
 import { finishCall } from "./calls.js";
 import { addAsk } from "./messages.js";
+import { endReminder } from "./reminders.js";
 import { onHalted, openRun } from "./runs.js";
 import { applyEarlierStops } from "./stops.js";
 
@@ -15,9 +16,13 @@ const MOST_LINKS = 10;
 
 export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): void {
   const { id, kind, author, text, place, verbosity, sentAt, result, heldBecause, at } = entry;
+  const watch = entry.watch === undefined ? undefined : state.reminders.get(entry.watch);
+  if (entry.watch !== undefined && !watch) return;
+  if (watch) endReminder(state, watch, { cause: "changed", at });
   const framed = textBlock(frame("side_talk", text, { ...from(author), is: DESCRIPTIONS[kind] }));
-  const message = { id, sentAt };
-  const ask = { author, place, verbosity, isLate: false, trigger: kind, text: framed.text, at, message };
+  // A watch's run dates from the question that set it, so a stop that is logged a moment too late still ends it.
+  const asked = watch?.call.run.asks[0] ?? { at, message: { id, sentAt } };
+  const ask = { ...asked, author, place, verbosity, isLate: false, trigger: kind, text: framed.text };
   const { activeRun } = state;
   const run = activeRun ?? openRun(state, ask, at);
   state.place = place;
@@ -36,6 +41,7 @@ export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): vo
       isGiven: true,
     });
     call.started = { readOnly: true };
+    call.finishedAt = at;
     finishCall(state, call, outcome);
     blocks.push(...outcomeBlocks(call.label, outcome));
   }

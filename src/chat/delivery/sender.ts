@@ -14,7 +14,7 @@ import type { Change, Post, Posts, Receipt } from "./posts.js";
 /** After this many unclear failures, a change is given up, so that it blocks nothing. */
 const MOST_FAILURES = 8;
 /** People are waiting for these items, so posting one is retried without limit. */
-const ESSENTIAL = new Set<string | undefined>(["answer", "approval", "question", "halt"]);
+const ESSENTIAL = new Set<string | undefined>(["answer", "approval", "question", "halt", "reminder"]);
 
 export interface DeliveryDeps {
   log: ThreadLog;

@@ -23,6 +23,7 @@ export interface Views {
   question(view: ViewContext, item: ItemOf<"question">): Content;
   repeats(view: ViewContext, item: ItemOf<"repeats">): Content;
   challenge(view: ViewContext, item: ItemOf<"challenge">): Content;
+  reminder(view: ViewContext, item: ItemOf<"reminder">): Content;
   board(view: ViewContext, item: ItemOf<"board">): Content;
   dispute(view: ViewContext, item: ItemOf<"dispute">): Content;
   /** What changed after a dispute. It goes under the answer. */

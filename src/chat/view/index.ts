@@ -83,6 +83,8 @@ function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Con
       return view.views.repeats(view, item);
     case "challenge":
       return view.views.challenge(view, item);
+    case "reminder":
+      return view.views.reminder(view, item);
     case "board":
       return view.views.board(view, item);
     case "approval":

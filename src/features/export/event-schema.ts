@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { Button, CallPart } from "../../domain/content.js";
-import type { Context } from "../../domain/events.js";
+import type { Context, ReminderRecord, Watch } from "../../domain/events.js";
 import {
   type Entry,
   FORMAT_VERSION,
@@ -153,6 +153,18 @@ const step = z.object({
   objections: z.array(z.object({ by: text, reason: text, at: time, version: count })),
 } satisfies Fields<Step>);
 
+const reminder = z.object({
+  type: z.literal("reminder"),
+  number: count,
+  asker: person,
+  text,
+  dueAt: time,
+  when: name,
+  watch: z
+    .object({ call: label, everyMs: amount, ignore: z.array(name), isByAdmin: flag.optional() } satisfies Fields<Watch>)
+    .optional(),
+} satisfies Fields<ReminderRecord>);
+
 const outcome = z.object({
   status: z.enum(OUTCOMES),
   text: words,
@@ -166,6 +178,7 @@ const outcome = z.object({
   record: z
     .discriminatedUnion("type", [
       z.object({ type: z.literal("tools_found"), names: z.array(name) }),
+      reminder,
       z.object({ type: z.literal("step"), finding }),
       z.object({ type: z.literal("chain_cleared") }),
       z.object({ type: z.literal("chain_imported"), steps: z.array(step).max(1000) }),
@@ -349,6 +362,13 @@ export const entrySchema = complete(
       sentAt: time.optional(),
       result: z.object({ name, input: jsonObject, outcome }).optional(),
       heldBecause: text.optional(),
+      watch: count.optional(),
+    }),
+    event("reminder_ended", {
+      number: count,
+      cause: z.enum(["due", "failed", "cancelled"]),
+      by: person.optional(),
+      problem: text.optional(),
     }),
     event("alert_updated", { author: person, text, place, repeat: z.object({ link: text.optional() }).optional() }),
     event("disputed", {

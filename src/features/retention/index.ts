@@ -21,7 +21,7 @@ const SHOW_STOP_WITHIN_MS = 10_000;
 const POLL_MS = 50;
 
 const WHAT = {
-  thread: "this thread: its messages, thinking, calls and results, and the files that came with or from it",
+  thread: "this thread: its messages, thinking, calls, results and reminders, and the files that came with or from it",
   channel: "this channel: every thread, and its settings, files, notes, saved runs and schedules",
 };
 
@@ -93,7 +93,8 @@ async function stopBeforeErasing(request: CommandRequest, threads: string[]): Pr
     await storeStop(services, { place, isExact: true, by: personOf(request), stop });
   }
   const deadline = performance.now() + SHOW_STOP_WITHIN_MS;
-  const isBusy = async () => (await busyThreads(services, channel)).some((thread) => threads.includes(thread));
+  const isBusy = async () =>
+    (await busyThreads(services, channel, services.now())).some((thread) => threads.includes(thread));
   while (performance.now() < deadline && (await isBusy())) await pause(POLL_MS);
 }
 

@@ -78,7 +78,8 @@ export class CatchUp {
         return cursor && !cursor.channel.isDirect ? read(cursor, local) : [];
       });
 
-    const busy = await backend.due(Number.MAX_SAFE_INTEGER);
+    // Those that are about to work go ahead of those that wait, as many may for a reminder.
+    const busy = [...new Set([...(await backend.due(now)), ...(await backend.due(Number.MAX_SAFE_INTEGER))])];
     const byRecency = [...cursors.values()].sort((one, other) => other.latest - one.latest);
     const isBusyDm = ({ channel }: Cursor) =>
       channel.isDirect && busy.some((id) => id.startsWith(`${channelKey(channel)}/`));
