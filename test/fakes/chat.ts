@@ -79,6 +79,7 @@ export interface FakeChat {
   close(): void;
 }
 
-/** A warning about a budget and a request for approval may ping, and only at their start. */
+/** These may ping, and only at their start: a warning about a budget, a request for approval, and word of later work. */
 export const mayPing = (text = "") =>
-  /^(<(@[&]?|!subteam\^)\w+>\s)+(💸 For admins|⏸)/.test(text) && !/<[@!]/.test(text.replace(/^(<[^>]+>\s)+/, ""));
+  /^(<(@[&]?|!subteam\^)\w+>\s)+(💸 For admins|⏸|🔔|⌛ Watch|⚠️ Watch)/.test(text) &&
+  !/<[@!]/.test(text.replace(/^(<[^>]+>\s)+/, ""));

@@ -45,7 +45,7 @@ export const fieldsNotIn = (text: string, fields: string[]) =>
 /** Without what is ignored, and with one layout for the same data, since columns shift when a value grows. */
 function normalised(text: string, ignore: string[]): string {
   // Of a path such as "items[0].age" the last name counts, at any depth.
-  const names = ignore.flatMap((field) => [field, field.replace(/^.*\./, "")]).map((name) => name.toLowerCase());
+  const names = ignore.flatMap((field) => [field, field.replace(/^.*\.(?=.)/, "")]).map((name) => name.toLowerCase());
   const data = parsed(text);
   const rest =
     data === undefined ? withoutFields(text, names) : JSON.stringify(data, (_key, value) => tidied(value, names));

@@ -115,6 +115,8 @@ export const watch: FeatureTool<WatchInput> = {
     const lines = [
       `Watch ${number} is set until ${when}. ${howToCancel(number)}`,
       outcome.status === "error" && `${label} failed, so the change will be its first success.`,
+      outcome.read?.length &&
+        `${label} reads ${outcome.read.join(", ")}, which will not be repeated and cannot change.`,
       missing.length > 0 &&
         `${label} has no "name: value" field called ${missing.join(" or ")}, so that hides no change.`,
     ];
