@@ -60,13 +60,14 @@ export async function play(demoBot: DemoBot): Promise<void> {
     await terminal.say(CHEN, "we rolled that deploy back at 02:10");
   });
   await settled();
-  await askViewer(demoBot);
-  await settled();
   await pause(2000);
 
-  narrate("Answers cite calls (T) and recorded steps (S). Anyone can dispute either.");
-  await pause(1500);
+  narrate("The request rests on calls (T) and steps (S). Anyone can dispute either.");
+  await pause(2000);
   await terminal.say(CHEN, "dispute T3 checkout-1 is only the canary");
+  await settled();
+  narrate("The dispute withdrew the restart. This request rests on what was found since.");
+  await askViewer(demoBot);
   await settled();
   await pause(3000);
 

@@ -47,11 +47,14 @@ test("with no input it plays the whole story, whatever is broken around it, and 
       "T2 list_deploys",
       "Using chen's note",
       "S3 Conclusion",
-      "so the demo approves",
-      "I restarted it",
+      "T4 restart_pool",
+      "Rests on",
       "chen disputes T3",
       "Now stale",
-      "backfill-tax job",
+      "The request to approve T4 is withdrawn",
+      "T7 pause_job",
+      "so the demo approves",
+      "I paused it",
       "What changed",
       "Board · 3 steps",
       "Saved thread-2.html",
@@ -59,18 +62,18 @@ test("with no input it plays the whole story, whatever is broken around it, and 
       "thinkthread init",
     ),
   );
-  expect(run.printed).not.toMatch(/failed|\$(?!0\.00\b)\d/);
+  expect(run.printed).not.toMatch(/failed|restarted|unsupported|\$(?!0\.00\b)\d/);
   expect(run.leftBehind()).toEqual(["thread-2.html"]);
   expect(run.read("thread.html")).toBe("mine");
   expect(run.read("thread-2.html")).toContain("backfill-tax");
 });
 
-test("a denial keeps the tool from running and changes both answers, and stray lines decide nothing", async () => {
+test("a denial keeps the tool from running and changes the answer, and stray lines decide nothing", async () => {
   const run = startDemo(["--fast"]);
   run.child.stdin.end("what?\r\n\r\n/purge\r\n/deny\r\n/approve\r\n");
   expect(await run.code).toBe(0);
-  expect(run.printed).toMatch(inOrder("Denied by you", "restart was denied", "would not have helped", "Saved"));
-  expect(run.printed).not.toMatch(/restarted|demo approves/);
+  expect(run.printed).toMatch(inOrder("Denied by you", "Pausing it was denied", "Saved"));
+  expect(run.printed).not.toMatch(/restarted|paused|demo approves/);
 });
 
 test("a pipe that stays open and silent does not hang it", async () => {
@@ -87,7 +90,7 @@ test("/exit and a signal each end it early, with nothing left behind", async () 
   for (const run of [exited, interrupted]) {
     expect(await run.code).toBe(0);
     expect(run.printed).toContain("model was scripted");
-    expect(run.printed).not.toMatch(/restarted|Error|failed/);
+    expect(run.printed).not.toMatch(/restarted|paused|Error|failed/);
     expect(run.leftBehind()).toEqual([]);
   }
 });

@@ -10,18 +10,18 @@ export type TypingSpeed = (ms: number, signal: AbortSignal) => Promise<void>;
 interface Turn {
   thinking?: string;
   calls?: { name: string; input: object }[];
-  /** `wasRefused` tells whether an earlier call was denied. */
+  /** `wasRefused` tells whether the last turn's call was denied. */
   answer?(wasRefused: boolean): string;
 }
 
 export function scriptedModel(turns: Turn[], pace: TypingSpeed): Model {
   return {
     async reply({ messages }, { signal, onDraft }) {
-      const position = messages.filter(({ role }) => role === "assistant").length;
+      const position = messages.filter(isReply).length;
       const turn = turns[position];
       if (!turn) throw new ModelError("rejected", "The demo's script has no more replies.");
       const { thinking = "", calls = [] } = turn;
-      const text = turn.answer?.(messages.some(hasFailedCall)) ?? "";
+      const text = turn.answer?.(messages.slice(messages.findLastIndex(isReply)).some(hasFailedCall)) ?? "";
 
       const draft = { thinking: "", text: "" };
       for (const [field, whole] of [
@@ -44,6 +44,8 @@ export function scriptedModel(turns: Turn[], pace: TypingSpeed): Model {
     },
   };
 }
+
+const isReply = ({ role }: Message) => role === "assistant";
 
 const hasFailedCall = (message: Message) =>
   message.role === "user" && message.content.some((block) => block.type === "tool_result" && block.is_error);
@@ -82,12 +84,6 @@ export const TURNS: Turn[] = [
     calls: [call("restart_pool", { host: "checkout-1" })],
   },
   {
-    answer: (wasRefused) =>
-      `The 01:58 deploy cut the pool to 5 [T2], and the rollback did not rebuild it [S2]. ${
-        wasRefused ? "The restart was denied, so nothing has changed. I still advise it [S3]." : "I restarted it [T4]."
-      }`,
-  },
-  {
     thinking: "Then T3 says little about customers. Check a main host, and what it is waiting for.",
     calls: [call("inspect_pool", { host: "checkout-2" }), call("list_locks", { database: "orders" })],
   },
@@ -98,9 +94,13 @@ export const TURNS: Turn[] = [
     ],
   },
   {
+    thinking: "A restart would not have helped. Pausing the job frees the table.",
+    calls: [call("pause_job", { job: "backfill-tax" })],
+  },
+  {
     answer: (wasRefused) =>
-      `It is not the pool [S2]. **The backfill-tax job has locked the orders table since 02:05** [T6], when latency rose [T1]. Pause that job. ${
-        wasRefused ? "The restart would not have helped." : "The restart [T4] fixed only the canary."
+      `It is not the pool [S2]. **The backfill-tax job locked the orders table at 02:05** [T6], when latency rose [T1]. ${
+        wasRefused ? "Pausing it was denied, so nothing has changed. I still advise it [S3]." : "I paused it [T7]."
       }`,
   },
 ];

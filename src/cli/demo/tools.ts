@@ -57,6 +57,14 @@ const CANNED: DemoTool[] = [
     ms: 700,
     writes: true,
   },
+  {
+    name: "pause_job",
+    description: "Pauses a background job, which releases its locks.",
+    takes: "job",
+    results: { "backfill-tax": "paused, lock released" },
+    ms: 700,
+    writes: true,
+  },
 ];
 
 /** The metrics query does not finish before `hold` has. */
