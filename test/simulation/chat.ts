@@ -18,7 +18,7 @@ export const channelOf = (thread: string): Channel => ({
 });
 export const UPLOAD_HANGS_MS = 40_000;
 export const PAGE_BREAK = "\f";
-const ANA = { id: "ana", name: "ana", isAdmin: true };
+const admin = (name: string) => ({ id: name, name, isAdmin: true });
 
 const spell = (part: Part) =>
   part.type === "call" ? `<${part.label} ${part.status}> ${part.detail ?? ""}` : part.text;
@@ -57,30 +57,36 @@ export class Chat {
   }
 
   /** The first message of a thread is the one that it hangs under. */
-  say(thread: string, text: string): void {
+  say(thread: string, text: string, by = "ana"): void {
     const inThread = this.said.some(({ id }) => id === thread);
     const id = inThread ? `m${++this.#serial}` : thread;
     const place = { channel: channelOf(thread), thread };
     // As on a real platform, no two messages of a thread have the same time.
     const at = Math.max(this.clock.now(), (this.said.findLast((each) => each.place.thread === thread)?.at ?? 0) + 1);
-    const message = { id, author: ANA, text, at, attachments: [], place, inThread };
+    const message = { id, author: admin(by), text, at, attachments: [], place, inThread };
     this.said.push(message);
     if (text === "stop") this.stops.set(id, { thread, at: message.at, reached: [] });
     this.#deliver(message);
   }
 
   /** Gives the id of the button, if there was one. A click is lost when no bot hears it. */
-  press(thread: string, label: string): string | undefined {
+  press(thread: string, label: string, by = "ana"): string | undefined {
     const button = this.replies(thread)
       .flatMap(({ buttons }) => buttons)
       .find((each) => each.label === label)?.id;
-    const click = { id: `c${++this.#serial}`, place: { channel: channelOf(thread), thread }, author: ANA };
+    const click = { id: `c${++this.#serial}`, place: { channel: channelOf(thread), thread }, author: admin(by) };
     if (!button || !this.#connection) return button;
     const reached = [{ life: this.#connection.life, order: this.clock.order() }];
     if (label === "Stop")
       this.stops.set(click.id, { thread, at: this.clock.now(), run: Number(parseButtonId(button).subject), reached });
     void this.#connection.inbox.click({ ...click, button });
     return button;
+  }
+
+  /** An edit is lost when no bot hears it, or when the store fails. */
+  edit(message: IncomingMessage, text: string): void {
+    const edited = { ...message, text, editedAt: this.clock.now() };
+    this.#connection?.inbox.edited?.(edited, { wasAddressed: true }).catch(() => {});
   }
 
   disconnect(): void {

@@ -63,12 +63,13 @@ test("60 seeded stories survive crashes, outages, late messages and failing uplo
       "full",
       "fail",
       "lose reply",
+      ...["2 approvers", "added", "edited", "disputed", "overruled"],
     ]),
   );
 });
 
 test("after three crashes, an answer does not wait for another thread's slow upload", async () => {
-  expect(await stage.play(storyOf(6000))).toMatchObject({ broken: [], crashes: { length: 3 } });
+  expect(await stage.play({ ...storyOf(6000), team: undefined })).toMatchObject({ broken: [], crashes: { length: 3 } });
 });
 
 test("a seed always plays the same way", async () => {

@@ -38,7 +38,7 @@ const shownIn = ({ chat, thread }: Evidence) =>
 const stopsIn = ({ chat, thread }: Evidence) => [...chat.stops.values()].filter((stop) => stop.thread === thread);
 
 export const isMeantFor = (stop: SaidStop, { id, asks: [ask] }: Run) =>
-  stop.run === undefined ? (ask.message?.sentAt ?? 0) <= stop.at : stop.run === id;
+  stop.run === undefined ? (ask.message?.sentAt ?? ask.at) <= stop.at : stop.run === id;
 
 export function* brokenPromises(evidence: Evidence): Generator<string> {
   yield* answers(evidence);
@@ -50,7 +50,7 @@ function* answers(evidence: Evidence): Generator<string> {
   const { chat, thread, entries, state, story } = evidence;
   if (state.run?.status !== "answered" && state.run?.status !== "stopped") yield `its run is ${state.run?.status}`;
   for (const { id, text, place, at } of chat.said) {
-    if (place.thread !== thread || text === "stop") continue;
+    if (place.thread !== thread || !text.startsWith("question")) continue;
     const logged = entries.findIndex((entry) => entry.type === "message" && entry.id === id);
     const isStopped = stopsIn(evidence).some((stop) => stop.at >= at);
     if (logged < 0) yield `${text} was lost`;
@@ -69,7 +69,7 @@ function* answers(evidence: Evidence): Generator<string> {
 }
 
 function* calls(evidence: Evidence, call: Call): Generator<string> {
-  const { cast, people, entries, thread, inherited } = evidence;
+  const { cast, entries, inherited } = evidence;
   const { id, index, name, label, outcome, run } = call;
   const what = `${label} ${name}`;
   const writes = name !== "read";
@@ -93,7 +93,8 @@ function* calls(evidence: Evidence, call: Call): Generator<string> {
   const repeatsDoubt = evidence.state.calls.some(
     (other) => other.index < index && other.name === name && other.outcome?.status === "unknown",
   );
-  const isApproved = people.approvals.has(buttonId("approve", thread, index)) && call.approval?.decision === "approved";
+  if (executions.length > 0 && (name === "deploy" || repeatsDoubt))
+    for (const fault of approvalFaults(evidence, index, name)) yield `${what} ran ${fault}`;
   for (const { life, order } of executions) {
     const reachedBefore = ({ reached }: SaidStop) => reached.some((each) => each.life === life && each.order < order);
     if (writes && stopsIn(evidence).some((each) => isMeantFor(each, run) && reachedBefore(each)))
@@ -101,10 +102,35 @@ function* calls(evidence: Evidence, call: Call): Generator<string> {
     const { length = 0, runToStop } = inherited(life) ?? {};
     if (writes && outcome?.status !== "ok" && outcome?.status !== "unknown")
       yield `${what} ran, but is ${outcome?.status}`;
-    if ((name === "deploy" || repeatsDoubt) && !isApproved) yield `${what} ran without approval`;
     if (stop >= 0 && stop < Math.max(start, length)) yield `${what} started after a stop`;
     if (writes && runToStop === run.id) yield `${what} started after a stop that was sent before the restart`;
   }
+}
+
+/** Why a call that ran should not have. It reads the events and what people did, and nothing that the fold made. */
+function* approvalFaults({ entries, people, story, thread }: Evidence, call: number, tool: string): Generator<string> {
+  const { needed, others } = (tool === "deploy" && story.team?.rule) || { needed: 1, others: false };
+  const asked = entries.findIndex((entry) => entry.type === "approval_asked" && entry.call === call);
+  const started = entries.findIndex((entry) => entry.type === "call_started" && entry.call === call);
+  if (asked < 0 || started < asked) return yield "without asking";
+
+  const endsRun = (entry: Entry) => entry.type === "stopped" || (entry.type === "replied" && entry.stop === "end_turn");
+  const before = entries.slice(0, asked);
+  const askers = before
+    .slice(before.findLastIndex(endsRun) + 1)
+    .flatMap((entry) => (entry.type === "message" ? entry.author.id : entry.type === "disputed" ? entry.by.id : []));
+  const gaveApproval = people.approvals.flatMap(({ button, by }) =>
+    button === buttonId("approve", thread, call) ? by : [],
+  );
+  const signers = new Set<string>();
+  for (const entry of entries.slice(asked, started)) {
+    if (["message", "edited", "disputed"].includes(entry.type)) yield `on a withdrawn approval (${entry.type})`;
+    if (entry.type !== "decided" || entry.call !== call || signers.size >= needed) continue;
+    const by = entry.by?.id ?? "";
+    if (entry.decision !== "approved") yield `though it was ${entry.decision}`;
+    else if (gaveApproval.includes(by) && !(others && askers.includes(by))) signers.add(by);
+  }
+  if (signers.size < needed) yield `with ${signers.size} of ${needed} approvals`;
 }
 
 function* replies(evidence: Evidence): Generator<string> {

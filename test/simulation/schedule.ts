@@ -1,6 +1,7 @@
 // Plays one story against the real bot, crashing it and starting another on the same store until the story is over.
 
 import { ThreadLog } from "../../src/agent/log.js";
+import type { Approval } from "../../src/agent/run.js";
 import { readConfig } from "../../src/config/index.js";
 import { decodeEntry } from "../../src/domain/format.js";
 import { threadId } from "../../src/domain/identity.js";
@@ -32,10 +33,16 @@ export interface Result {
   crashes: string[];
   /** How many crash points the last process passed. */
   points: number;
-  /** The statuses of calls and runs that came up. */
+  /** The ways in which calls, requests and runs ended. */
   endings: string[];
   /** Each thread's log and replies, for a person to read. */
   trace: string[];
+}
+
+/** Such as "2 approvers", or "edited" for a request that an edit withdrew. */
+function approvalEnding(approval?: Approval) {
+  if (approval?.decision === "approved") return `${approval.signers.length} approvers`;
+  return approval?.decision === "withdrawn" ? approval.why?.split(" ")[0] : undefined;
 }
 
 export class Schedule {
@@ -75,7 +82,12 @@ export class Schedule {
     let life = await this.#boot();
     await clock.pass(TICK_MS);
     // This also makes the channel one that the bot knows, and so catches up on.
-    for (const thread of ["setup0", "setup1"]) this.#chat.say(thread, `config verbosity ${this.story.verbosity}`);
+    const { verbosity, team } = this.story;
+    for (const thread of ["setup0", "setup1"]) {
+      this.#chat.say(thread, `config verbosity ${verbosity}`);
+      if (team)
+        this.#chat.say(thread, `config approvals deploy ${team.rule.needed} ${team.rule.others ? "others" : ""}`);
+    }
     await clock.pass(1000);
     life.crashAfter(this.crashPoints[0]);
     const began = clock.elapsed;
@@ -187,6 +199,8 @@ export class Schedule {
         result.broken.push(`${thread}: ${promise}`);
       result.endings.push(...state.runs.map(({ status }) => status));
       result.endings.push(...state.calls.flatMap(({ outcome }) => outcome?.status ?? []));
+      result.endings.push(...state.calls.flatMap(({ approval }) => approvalEnding(approval) ?? []));
+      if (state.disputes.some(({ overruled }) => overruled)) result.endings.push("overruled");
       result.trace.push(...lines, ...this.#chat.replies(thread).map((reply) => JSON.stringify(reply)));
     }
     const spent = await new Ledger(this.#store, this.#clock.now).byChannel(1);

@@ -37,6 +37,18 @@ export interface Story {
   stopAtPoint?: number;
   /** An outage that begins with that stop. */
   outageAfterStop?: Outage["kind"];
+  /** Without it, ana works alone and only presses buttons. */
+  team?: Team;
+}
+
+/** What someone may do while a request for approval is shown, in place of deciding. */
+export type Correction = "steer" | "edit" | "dispute" | "overrule";
+
+export interface Team {
+  /** The channels' rule for `deploy`. */
+  rule: { needed: number; others: boolean };
+  /** Made in this order, in whichever thread has a request. */
+  corrections: Correction[];
 }
 
 /** A stretch of time in which the store misbehaves. */
@@ -56,6 +68,12 @@ export function storyOf(seed: number): Story {
     kind: dice.pick("stall", "full", "fail", "lose reply"),
     at: dice.below(5000),
     ms: dice.pick(100, 1000, 6000),
+  });
+  const team = (): Team => ({
+    rule: { needed: dice.pick(1, 2, 2), others: dice.oneIn(2) },
+    corrections: dice
+      .some(2, () => dice.pick<Correction[]>(["steer"], ["edit"], ["dispute"], ["dispute", "overrule"]))
+      .flat(),
   });
   return {
     seed,
@@ -78,6 +96,7 @@ export function storyOf(seed: number): Story {
     uploads: dice.pick(undefined, undefined, undefined, "fail", "hang", "are refused"),
     stopAtPoint: dice.oneIn(4) ? dice.below(90) : undefined,
     outageAfterStop: dice.pick(undefined, "stall", "full", "fail"),
+    team: dice.oneIn(2) ? team() : undefined,
   };
 }
 
