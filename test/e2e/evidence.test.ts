@@ -1,7 +1,10 @@
 // Approvals that a correction withdraws, and disputes that reach what was made from a thread.
 import { expect } from "vitest";
+import type { FakeThread } from "../fakes/chat.js";
 import { call, say } from "../fakes/claude.js";
 import { GUILD } from "../fakes/discord/world.js";
+import type { FakeDiscord } from "../fakes/discord.js";
+import type { FakeSlack } from "../fakes/slack.js";
 import { until } from "../support/until.js";
 import { scenario, type World } from "../support/world.js";
 import { investigate, news, QUESTION, step } from "./investigation.js";
@@ -129,3 +132,145 @@ scenario("a request pings the named approvers once, through a lost reply, a rest
   expect(faults).toEqual([]);
   expect((["ana", "oncall", "ben", "chen"] as const).map(chat.pinged)).toEqual([1, 1, 0, 0]);
 });
+
+scenario("an edit withdraws a signed request, and whoever gave a denial's reason has steered", async (world) => {
+  const { chat, model } = world;
+  world.tool("restart", 'return "restarted";', {});
+  model.script(...["production", "staging", "canary"].map((key) => [call("restart", { key })]));
+  await world.start({ THINKTHREAD_ADMINS: `${chat.userId("ana")},${chat.userId("chen")}` });
+  await world.sees(chat.post("ops", "ana", "@bot config approvals restart 2 others"), "needs 2");
+  const thread = chat.post("ops", "ben", "@bot restart production");
+  const stale = await world.button(thread, /Approve/);
+  stale("ana");
+  await world.sees(thread, "Signed by ana");
+
+  if (chat.platform === "slack") (chat as FakeSlack).changeRoot(thread, { text: "@bot restart staging" });
+  else (chat as FakeDiscord).update(thread, "@bot restart staging");
+  await world.sees(thread, /Withdrawn, because ben edited their question[\s\S]*"staging"[\s\S]*Nobody has signed/);
+  stale("chen");
+  await aside(world, "was withdrawn, because ben edited");
+
+  chat.post(thread, "chen", "@bot deny T2 restart the canary");
+  await world.sees(thread, /"canary"[\s\S]*Asked for ben and chen/);
+  (await world.button(thread, /Approve/))("chen");
+  await aside(world, "T3 needs someone else's approval");
+  expect(world.runs("restart")).toBe(0);
+  expect([chat.pinged("ana"), chat.pinged("chen")]).toEqual([3, 2]);
+});
+
+const ONCE = { on: ["slack"] as const };
+
+scenario(
+  "Always allow covers those arguments in any order, and a whole tool takes a command, which a rule outranks",
+  async (world) => {
+    const { chat, model } = world;
+    world.tool("restart", 'return "restarted";', { needsApproval: true });
+    await world.start();
+    const ask = (...inputs: object[]) => {
+      model.script(...inputs.map((input) => [call("restart", input)]), [say("Done.")]);
+      return chat.post("ops", "ben", "@bot restart it");
+    };
+    const config = (line: string, reply: string) => world.sees(chat.post("ops", "ana", `@bot config ${line}`), reply);
+    const refuse = async (thread: ReturnType<typeof ask>) => {
+      (await world.button(thread, /Deny/))("ana");
+      await world.sees(thread, "Done.");
+    };
+    const first = ask({ key: "staging", days: 1 });
+    (await world.button(first, /Always allow/))("ana");
+    await world.sees(first, "Done.");
+    await refuse(ask({ days: 1, key: "staging" }, { key: "production", days: 1 }));
+    expect(world.runs("restart")).toBe(2);
+
+    await config("allowed add restrat", "There is no tool");
+    await config("allowed add restart", "run without asking");
+    await world.sees(ask({ key: "production" }), "Done.");
+    await config("approvals restart 1", "needs 1");
+    await refuse(ask({ key: "staging", days: 1 }));
+    await config("approvals remove restart", "no rules");
+    await config("allowed remove restart", "no tool is always allowed");
+    await refuse(ask({ key: "staging", days: 1 }));
+    expect(world.runs("restart")).toBe(3);
+  },
+  ONCE,
+);
+
+scenario(
+  "a dispute follows what a script really read, and a tool file is told who asked and steered",
+  async (world) => {
+    const { chat, model } = world;
+    world.tool("metrics", 'await gate("go"); return "5";');
+    world.tool("who", "return [context.user, ...context.askers].map(({ name }) => name).join();");
+    model.script(
+      [call("metrics")],
+      [call("run_js", { code: 'result("T" + 1)' }), call("run_js", { code: 'false ? result("T1") : 7' }), call("who")],
+      [step(1, "It read the result", { evidence: ["[T2]"] }), step(2, "It only named it", { evidence: ["[T3]"] })],
+      [say("Counted.")],
+      [say("Withdrawn.")],
+    );
+    await world.start({}, { loadsToolFiles: true });
+    const thread = chat.post("ops", "ben", "@bot count");
+    await until("the call", () => world.runs("metrics"));
+    await world.sees(chat.post(thread, "chen", "@bot all of them"), "chen's note");
+    world.open("go");
+    await world.sees(thread, /ben,ben,chen[\s\S]*Counted/);
+    await world.sees(chat.post(thread, "chen", "@bot dispute T1 that was staging"), "Withdrawn.");
+    const reply = chat.replies(thread).find((text) => text.includes("Now stale"));
+    expect(reply).toContain("It read the result");
+    expect(reply).not.toContain("It only named it");
+  },
+  ONCE,
+);
+
+scenario(
+  "a dispute reaches a fork's fork and notes, even past a revision, and only the typed notes that name it",
+  async (world) => {
+    const { chat } = world;
+    investigate(world, [step(2, "The pool is fine", { evidence: ["[T2]"] })], [say("Revised.")]);
+    await world.start();
+    const tell = (where: FakeThread, text: string, reply: string | RegExp) =>
+      world.sees(chat.post(where, "ana", `@bot ${text}`), reply);
+    const forkOf = async (where: FakeThread) => {
+      const index = chat.topLevel().length;
+      await tell(where, "fork", "Forked into");
+      return (await until("the fork", () => chat.topLevel()[index])).thread;
+    };
+    const thread = chat.post("ops", "ben", `@bot ${QUESTION}`);
+    await world.sees(thread, "it hurts");
+    const fork = await forkOf(thread);
+    const inner = await forkOf(fork);
+    await tell(fork, "remember T1 shows the normal p99", "Note 1");
+    await tell(fork, "remember we deploy on Fridays", "Note 2");
+    await tell(fork, "look at the pool again", "Revised.");
+
+    investigate(world, [say("First.")], [step(2, "The pool was cut", { evidence: ["[T2]"] })], [say("Second.")]);
+    await tell(thread, "dispute T1 that was staging", "First.");
+    await world.sees(fork, /disputes T1[\s\S]*fork of this thread[\s\S]*Note 1/);
+    await world.sees(inner, "ana disputes T1");
+    await world.sees(chat.post("ops", "ana", "@bot notes"), /normal p99.*\n.*ana disputed.*staging\n.*Fridays.*$/);
+
+    await tell(thread, "dispute S2 it was cut to 15", "Second.");
+    await world.sees(inner, "ana disputes S2");
+    expect(world.shown(fork)).not.toContain("disputes S2");
+
+    // This fork inherits a dispute of a step that has been revised since.
+    const index = chat.topLevel().length;
+    chat.post(thread, "ana", "@bot fork S2");
+    const late = (await until("the fork", () => chat.topLevel()[index])).thread;
+    await world.sees(thread, "Forked at S2");
+    await tell(inner, "overrule S2 I misread", "overruled the dispute of S2");
+    for (const where of [thread, late]) await world.sees(where, "overruled the dispute of S2");
+  },
+  ONCE,
+);
+
+scenario(
+  "the terminal takes a typed decision",
+  async (world) => {
+    world.tool("restart", 'return "restarted";', { needsApproval: true });
+    world.model.script([call("restart")], [call("restart", { key: "canary" })], [say("Done.")]);
+    const { printed } = await world.terminal("restart it\n/deny T1 only the canary\n/approve T2\n");
+    expect(printed).toMatch(/Denied by .*: only the canary[\s\S]*Done\./);
+    expect(world.runs("restart")).toBe(1);
+  },
+  ONCE,
+);

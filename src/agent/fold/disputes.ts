@@ -30,9 +30,24 @@ export function onDisputed(state: ThreadState, entry: EntryOf<"disputed">): void
   const at = carried?.at ?? entry.at;
   const id = `${at} ${by.id} ${target}`;
   if (!chain.step(target) && !state.labelled.has(target)) return;
-  // A fork may have inherited this dispute already, or have made the step its own by revising it.
-  const isHeld = carried?.covers.includes(basisKey(target, chain.step(target)?.current));
-  if (carried && (!isHeld || state.disputes.some((other) => other.id === id))) return;
+  // A fork may have inherited this dispute already.
+  if (carried && state.disputes.some((other) => other.id === id)) return;
+  const filed = {
+    id,
+    target,
+    by,
+    reason,
+    at,
+    thread,
+    filedBy,
+    isCarried: carried !== undefined,
+    callsBefore: state.labelled.size,
+  };
+  if (carried && !carried.covers.includes(basisKey(target, chain.step(target)?.current))) {
+    // The fork has revised the step, so the dispute only goes on to what was made here from the earlier version.
+    state.disputes.push({ ...filed, covers: carried.covers, stale: [], findings: new Map(), withdrew: [] });
+    return;
+  }
 
   const stale = chain.dispute(target, { by: by.name, reason, at });
   const findings = new Map(
@@ -41,19 +56,11 @@ export function onDisputed(state: ThreadState, entry: EntryOf<"disputed">): void
       .map(({ current }) => [stepLabel(current.step_number), current]),
   );
   const dispute: Dispute = {
-    id,
-    target,
+    ...filed,
     covers: keysCovered(state, target),
-    by,
-    reason,
-    at,
-    thread,
     reaches,
-    filedBy,
-    isCarried: carried !== undefined,
     stale,
     findings,
-    callsBefore: state.labelled.size,
     withdrew: isFormat1 ? [] : withdrawRequests(state, by, `disputed ${target}`),
   };
   state.disputes.push(dispute);

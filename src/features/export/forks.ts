@@ -9,6 +9,7 @@ import type { ThreadEvent } from "../../domain/events.js";
 import type { Basis } from "../../domain/findings.js";
 import { stepLabel } from "../../domain/labels.js";
 import type { ChannelData } from "../../store/channel.js";
+import { reachedBy } from "../reasoning/corrections.js";
 
 interface Fork {
   thread: string;
@@ -27,7 +28,10 @@ export async function recordFork(scope: ThreadScope, held: ThreadState, thread: 
   const calls = [...held.labelled].flatMap(([label, { outcome }]) => (outcome ? label : []));
   const steps = held.chain.steps.map(({ current }) => stepLabel(current.step_number));
   const { startedAt } = await openLog(services, thread);
-  const fork = { thread, startedAt, link, basis: basisOf(log, [...calls, ...steps], held) };
+  const basis = basisOf(log, [...calls, ...steps], held);
+  // It also holds the disputes of steps that have been revised since, and must hear when one is overruled.
+  const keys = [...new Set([...basis.keys, ...held.disputes.flatMap(({ covers }) => covers)])];
+  const fork = { thread, startedAt, link, basis: { ...basis, keys } };
   await forksIn(channel).update(log.id, (forks = []) => [...forks.filter((other) => other.thread !== thread), fork]);
   // A dispute may have been logged since the thread was copied.
   await log.sync();
@@ -46,9 +50,11 @@ export async function forksMadeFrom(scope: ThreadScope): Promise<Derived[]> {
     }));
 }
 
-async function carryInto({ services, channel }: ThreadScope, fork: Fork, disputes: Dispute[]): Promise<void> {
+async function carryInto(scope: ThreadScope, fork: Fork, disputes: Dispute[]): Promise<void> {
   if (disputes.length === 0) return;
-  const { state, startedAt } = await openLog(services, fork.thread);
+  const { services, channel } = scope;
+  const log = await openLog(services, fork.thread);
+  const { state, startedAt } = log;
   const { place } = state;
   if (!place || startedAt !== fork.startedAt) return;
   const { verbosity } = await channel.settings();
@@ -65,6 +71,7 @@ async function carryInto({ services, channel }: ThreadScope, fork: Fork, dispute
         verbosity,
         thread,
         carried: { at, covers },
+        reaches: await reachedBy(target, { ...scope, log }),
       });
     if (overruled && !held?.overruled)
       await append(`lifted:${id}`, {
