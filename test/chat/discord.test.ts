@@ -217,11 +217,16 @@ describe("reading", () => {
 });
 
 it("a worker with no gateway tells roles from people, never pings @everyone, and finds the post again", async () => {
-  const { chat, create, ask } = await setUp();
+  const { chat, adapter, create, ask, callsDuring } = await setUp();
   const { place, thread } = await ask("ops", "ben", "@bot restart it");
   const request = { ...page("⏸ T1"), pings: [GUILD, ONCALL_ROLE, "U0SLACKID", chat.userId("ana")] };
   const ref = await create().post(place, request);
   expect(chat.replies(thread)).toEqual([`<@${chat.userId("ana")}> <@&${ONCALL_ROLE}>\n⏸ T1`]);
   expect([chat.pinged("ana"), chat.pinged("oncall")]).toEqual([1, 1]);
   expect(await create().find(place, { id: request.id, text: request.text, since: Date.now() })).toBe(ref);
+
+  // A process that has the gateway knows the roles already.
+  const calls = await callsDuring(() => adapter.post(place, { ...page("⏸ T2"), pings: [ONCALL_ROLE] }));
+  expect(calls.join()).not.toContain("roles");
+  expect(chat.pinged("oncall")).toBe(2);
 });

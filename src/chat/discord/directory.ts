@@ -47,9 +47,10 @@ export class Directory {
     return role ? [this.botId, role.id] : [this.botId];
   }
 
+  /** Gives nothing until the server's details have arrived. Every server has at least the @everyone role. */
   roleIdsIn(guildId: string): string[] | undefined {
-    const guild = this.#guild(guildId);
-    return guild?.available ? [...guild.roles.cache.keys()] : undefined;
+    const roles = this.#guild(guildId)?.roles.cache;
+    return roles?.size ? [...roles.keys()] : undefined;
   }
 
   namesIn(guildId?: string): NameOf {
