@@ -35,9 +35,14 @@ export interface Feature {
   /** What the feature has made from this thread's calls and steps, so that a dispute can reach it. */
   madeFrom?(scope: ThreadScope): Promise<Derived[]>;
   /** The signal aborts when the bot stops. */
-  timers?(services: Services, signal: AbortSignal): Timer[];
+  timers?(services: Services, signal: AbortSignal, features: readonly Feature[]): Timer[];
   /** Erases what the feature stores for a channel, on `purge channel`. */
   erase?(channel: ChannelData, services: Services): Promise<void>;
+  /**
+   * Erases what the feature stores about these threads of a channel, on any purge and on retention. It is called before
+   * their logs are erased, so that a crash strands nothing, and again afterwards, for what was written meanwhile.
+   */
+  eraseThreads?(channel: ChannelData, threads: string[], services: Services): Promise<void>;
 }
 
 /** One use of a command or a button. */

@@ -57,6 +57,12 @@ export const currentId = ({ id, laterIds }: Channel) => laterIds?.at(-1) ?? id;
 export const channelKey = ({ platform, workspace, id }: Channel) =>
   [platform, workspace, id].map(encodeURIComponent).join(":");
 
+/** As much of a channel as its key says, which is enough to reach its data. */
+export function parseChannelKey(key: string): Channel {
+  const [platform = "", workspace = "", id = ""] = key.split(":").map(decodeURIComponent);
+  return { platform, workspace, id };
+}
+
 /** A thread's id is its channel's key, a slash, and an id within the channel. */
 export const threadId = (channel: Channel, local: string) => `${channelKey(channel)}/${local}`;
 
@@ -64,4 +70,16 @@ export function parseThreadId(id: string) {
   const slash = id.indexOf("/");
   const channel = id.slice(0, slash);
   return { platform: decodeURIComponent(channel.split(":")[0] ?? ""), channel, local: id.slice(slash + 1) };
+}
+
+/** Threads' ids by their channel's key, in the order given. */
+export function groupByChannel(threads: string[]): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const thread of threads) {
+    const { channel } = parseThreadId(thread);
+    const group = groups.get(channel) ?? [];
+    groups.set(channel, group);
+    group.push(thread);
+  }
+  return groups;
 }

@@ -108,7 +108,7 @@ export class Bot {
       void this.#every(SWEEP_MS, "Looking for changed channel ids", () => channelIds.load());
     }
     void this.#every(HOUR_MS, "Forgetting old message ids", () => intake.seen.forgetOld(services.now()));
-    const timers = FEATURES.flatMap((feature) => feature.timers?.(services, this.#closing.signal) ?? []);
+    const timers = FEATURES.flatMap((feature) => feature.timers?.(services, this.#closing.signal, FEATURES) ?? []);
     for (const { everyMs, what, run } of timers) void this.#every(everyMs, what, run);
   }
 

@@ -22,6 +22,8 @@ export interface RecordWrite {
 
 export interface Backend {
   get(collection: string, key: string): Promise<string | undefined>;
+  /** The values of these keys, in their order. */
+  getMany(collection: string, keys: string[]): Promise<(string | undefined)[]>;
   /** Deletes when given no value. With a fence, it fails once another worker has taken that thread. */
   put(collection: string, key: string, value: string | undefined, fence?: Fence): Promise<void>;
   /** As `put`, but only if the value is still `expected`. Then `also` is written with it. */
@@ -30,7 +32,7 @@ export interface Backend {
     key: string,
     expected: string | undefined,
     value: string | undefined,
-    also?: RecordWrite,
+    also?: RecordWrite[],
   ): Promise<boolean>;
   /** Does nothing if an increment with this id was made within the last day, in any collection. */
   increment(collection: string, amounts: Record<string, number>, id: string): Promise<void>;
@@ -43,6 +45,7 @@ export interface Backend {
   /** Adds a line and makes the thread due. Returns the new length, or nothing if the key was used before. */
   append(thread: string, key: string, line: string, by: { now: number; token?: string }): Promise<number | undefined>;
   read(thread: string, from: number): Promise<string[]>;
+  firstLine(thread: string): Promise<string | undefined>;
   /** Takes a thread over. Returns undefined when there is no such thread. */
   lease(thread: string): Promise<Lease | undefined>;
   holds(thread: string, token: string): Promise<boolean>;

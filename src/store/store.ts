@@ -20,6 +20,7 @@ export interface ThreadStore {
 export interface Collection<Value> {
   readonly name: string;
   get(key: string): Promise<Value | undefined>;
+  getMany(keys: string[]): Promise<(Value | undefined)[]>;
   set(key: string, value: Value): Promise<void>;
   delete(key: string): Promise<void>;
   /** Sets the key only if it has no value. Of many callers at once, one gets true. */
@@ -57,6 +58,7 @@ export class Store {
     return {
       name,
       get: (key) => this.#keyv.get<Value>(pathOf(key)),
+      getMany: async (keys) => (await backend.getMany(name, keys)).map((json) => json && JSON.parse(json)),
       set: async (key, value) => void (await this.#keyv.set(pathOf(key), value)),
       delete: async (key) => void (await this.#keyv.delete(pathOf(key))),
       claim: (key, value) => backend.swap(name, key, undefined, JSON.stringify(value)),
@@ -64,7 +66,7 @@ export class Store {
         for (;;) {
           const before = await backend.get(name, key);
           const value = change(before === undefined ? undefined : JSON.parse(before));
-          if (await backend.swap(name, key, before, JSON.stringify(value), also)) return value;
+          if (await backend.swap(name, key, before, JSON.stringify(value), also && [also])) return value;
         }
       },
       keys: () => backend.keys(name),

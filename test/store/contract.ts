@@ -37,6 +37,7 @@ function threadContract(open: () => Promise<Subject>): void {
     expect(lines.map((line) => lengths[Number(line)])).toEqual(upTo(50).map((n) => n + 1));
     expect(lengths.filter(Boolean)).toHaveLength(50);
     expect(await backend.read("t", 48)).toEqual(lines.slice(48));
+    expect([await backend.firstLine("t"), await backend.firstLine("other")]).toEqual([lines[0], undefined]);
     expect(await backend.append("other", "k0", "0", { now })).toBe(1);
   });
 
@@ -101,6 +102,19 @@ function threadContract(open: () => Promise<Subject>): void {
 }
 
 function collectionContract(open: () => Promise<Subject>): void {
+  test("a swap writes many records or none, and they are read back together", async () => {
+    const { backend } = await open();
+    const writes = ODD_KEYS.map((key, index) => ({ collection: "many", key, value: `${index}` }));
+    expect(await backend.swap("head", "k", "1", "2", writes)).toBe(false);
+    expect(await backend.keys("many")).toEqual([]);
+    expect(await backend.swap("head", "k", undefined, "1", writes)).toBe(true);
+    expect(await backend.getMany("many", ["none", ...ODD_KEYS])).toEqual([
+      undefined,
+      ...writes.map(({ value }) => value),
+    ]);
+    expect(await backend.getMany("many", [])).toEqual([]);
+  });
+
   test("updates, claims and increments are atomic", async () => {
     const { backend } = await open();
     const counts = new Store(backend).collection<number>("counts");

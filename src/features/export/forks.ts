@@ -85,3 +85,15 @@ async function carryInto(scope: ThreadScope, fork: Fork, disputes: Dispute[]): P
 }
 
 export const eraseForks = (channel: ChannelData) => channel.drop("forks");
+
+/** Forgets these threads' forks, and that any of them is a fork. */
+export async function forgetForks(channel: ChannelData, threads: string[]): Promise<void> {
+  const erased = new Set(threads);
+  for (const [source, forks] of await forksIn(channel).entries()) {
+    if (!erased.has(source) && !forks.some(({ thread }) => erased.has(thread))) continue;
+    await forksIn(channel).update(source, (current = []) => {
+      const kept = erased.has(source) ? [] : current.filter(({ thread }) => !erased.has(thread));
+      return kept.length > 0 ? kept : undefined;
+    });
+  }
+}

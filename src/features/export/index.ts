@@ -12,7 +12,7 @@ import { UserError } from "../../util/errors.js";
 import { formatBytes, oneLine, plural } from "../../util/text.js";
 import { requireStep } from "../reasoning/dispute.js";
 import { type Archive, readArchive, stateOf } from "./archive.js";
-import { eraseForks, forksMadeFrom, recordFork } from "./forks.js";
+import { eraseForks, forgetForks, forksMadeFrom, recordFork } from "./forks.js";
 import { exportFile, importFile } from "./transfer.js";
 
 const FORMATS = ["md", "json", "html"] as const;
@@ -148,4 +148,5 @@ export const threadExport: Feature = {
   commands: [exportThread, importThread, fork],
   madeFrom: forksMadeFrom,
   erase: eraseForks,
+  eraseThreads: forgetForks,
 };

@@ -4,7 +4,7 @@ import type { Feature } from "../../bot/feature.js";
 import { adapterFor, callPlatform } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
 import { ACTIVITY_KEY, type ShownActivity } from "../../chat/activity.js";
-import { type Place, parseThreadId } from "../../domain/identity.js";
+import { groupByChannel, type Place, parseChannelKey, parseThreadId } from "../../domain/identity.js";
 import type { ToolContext } from "../../domain/tool.js";
 import type { ChannelData } from "../../store/channel.js";
 import { messageOf } from "../../util/errors.js";
@@ -37,10 +37,15 @@ export function untilPurged(
   return { files: { ...files, write: guarded(files.write) }, store: { ...store, set: guarded(store.set) } };
 }
 
-export async function purgeThread(services: Services, channel: ChannelData, log: ThreadLog): Promise<void> {
+export async function purgeThread(
+  services: Services,
+  features: readonly Feature[],
+  channel: ChannelData,
+  log: ThreadLog,
+): Promise<void> {
   await erasures(services).set(log.id, services.now());
   await channel.filesFor(log.id).eraseOwn(wasAttachedIn(log));
-  await eraseThreads(services, [log.id]);
+  await eraseThreads(services, features, [log.id]);
 }
 
 /** Spend stays, or a purge would reset the budget. */
@@ -51,7 +56,7 @@ export async function purgeChannel(
 ): Promise<void> {
   await erasures(services).set(channel.key, services.now());
   await Promise.all([channel.erase(), ...features.map((feature) => feature.erase?.(channel, services))]);
-  await eraseThreads(services, await services.store.backend.threads({ prefix: `${channel.key}/` }));
+  await eraseThreads(services, features, await services.store.backend.threads({ prefix: `${channel.key}/` }));
   await services.purgeServers(channel.key);
   // What was sent under a new id before the bot had heard of the change is stored under that id.
   const { laterIds = [], ...first } = channel.channel;
@@ -60,7 +65,7 @@ export async function purgeChannel(
 }
 
 /** Erases the threads, files and workflow results that have gone untouched for the retention period. */
-export async function applyRetention(services: Services): Promise<void> {
+export async function applyRetention(services: Services, features: readonly Feature[]): Promise<void> {
   const { config, store, now } = services;
   if (config.retentionDays === undefined) return;
   const before = now() - config.retentionDays * DAY_MS;
@@ -72,6 +77,7 @@ export async function applyRetention(services: Services): Promise<void> {
   const old = await store.backend.threads({ before });
   await eraseThreads(
     services,
+    features,
     old.filter((thread) => !busy.has(thread)),
   );
 }
@@ -98,7 +104,18 @@ function mentionOf(path: string): RegExp {
   return new RegExp(`(?<![a-z\\d]|[a-z\\d][_-])(${[escaped, ...folders].join("|")})(?![_.-]?[a-z\\d])`, "i");
 }
 
-async function eraseThreads(services: Services, threads: string[]): Promise<void> {
+async function eraseThreads(services: Services, features: readonly Feature[], threads: string[]): Promise<void> {
+  for (const [key, ids] of groupByChannel(threads)) {
+    const channel = services.channelData(parseChannelKey(key));
+    const eraseDerived = () => Promise.all(features.map((feature) => feature.eraseThreads?.(channel, ids, services)));
+    await eraseDerived();
+    await eraseLogs(services, ids);
+    await eraseDerived();
+  }
+  await services.store.backend.scrub();
+}
+
+async function eraseLogs(services: Services, threads: string[]): Promise<void> {
   const { store, coordinator } = services;
   for (const thread of threads) {
     const shown = await store.collection<ShownActivity>(`receipts/${thread}`).get(ACTIVITY_KEY);
@@ -107,7 +124,6 @@ async function eraseThreads(services: Services, threads: string[]): Promise<void
     await coordinator.publish("appended", thread);
     if (shown && shown.activity !== "idle") void takeDownStatus(services, shown.place);
   }
-  await store.backend.scrub();
 }
 
 /** No worker will do this, because the record that the status is up has been erased with its thread. */

@@ -69,7 +69,9 @@ async function confirmPurge({ log, subject, request }: ButtonPress): Promise<Res
   if (!(await used.claim(key, true))) throw new UserError('That confirmation has been used. Say "purge" again.');
   try {
     await stopBeforeErasing(request, scope === "thread" ? [log.id] : await busyThreads(services, channel));
-    await (scope === "thread" ? purgeThread(services, channel, log) : purgeChannel(services, features, channel));
+    await (scope === "thread"
+      ? purgeThread(services, features, channel, log)
+      : purgeChannel(services, features, channel));
   } catch (error) {
     await used.delete(key);
     throw error;
@@ -101,5 +103,7 @@ async function stopBeforeErasing(request: CommandRequest, threads: string[]): Pr
 export const retention: Feature = {
   commands: [purge],
   buttons: { purge: confirmPurge },
-  timers: (services) => [{ everyMs: HOUR_MS, what: "Erasing old data", run: () => applyRetention(services) }],
+  timers: (services, _signal, features) => [
+    { everyMs: HOUR_MS, what: "Erasing old data", run: () => applyRetention(services, features) },
+  ],
 };

@@ -15,7 +15,10 @@ export function wasAttachedIn({ state }: ThreadLog): (path: string) => boolean {
 /** Links to the channel's threads that began with a copy of this one, forks of forks included. */
 export async function forksOf(services: Services, thread: string): Promise<string[]> {
   const { backend } = services.store;
-  const firstOf = async (id: string) => (await backend.read(id, 0)).slice(0, 1).map(decodeEntry)[0];
+  const firstOf = async (id: string) => {
+    const line = await backend.firstLine(id);
+    return line === undefined ? undefined : decodeEntry(line);
+  };
   const first = await firstOf(thread);
   if (!first || !("place" in first)) return [];
   const links: string[] = [];

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { DAY_MS } from "../../util/time.js";
-import { type Backend, type Fence, fromKey, LeaseLost, type RecordWrite, toKey } from "../backend.js";
+import { type Backend, type Fence, fromKey, LeaseLost, toKey } from "../backend.js";
 import { PREFIX } from "./connection.js";
 import { script } from "./script.js";
 
@@ -48,10 +48,10 @@ const fencedPut = script<number>(`${WRITE}
   write(KEYS[1], ARGV[1], ARGV[3])
   return 1`);
 
-// The second record goes first, so that a full Redis lets a file be deleted.
+// The other records go first, so that a full Redis lets them be deleted.
 const swap = script<number>(`${WRITE}
   if (redis.call("HGET", KEYS[1], ARGV[1]) or "") ~= ARGV[2] then return 0 end
-  if KEYS[2] then write(KEYS[2], ARGV[4], ARGV[5]) end
+  for at = 2, #KEYS do write(KEYS[at], ARGV[2 * at], ARGV[2 * at + 1]) end
   write(KEYS[1], ARGV[1], ARGV[3])
   return 1`);
 
@@ -79,9 +79,14 @@ export function redisBackend(redis: Redis): Backend {
   return {
     put,
     get: async (collection, key) => (await redis.hget(COLLECTION + collection, toKey(key))) ?? undefined,
-    async swap(collection, key, expected = "", value = "", also?: RecordWrite) {
-      const keys = [collection, ...(also ? [also.collection] : [])].map((name) => COLLECTION + name);
-      return (await swap(redis, keys, toKey(key), expected, value, toKey(also?.key ?? ""), also?.value ?? "")) === 1;
+    async getMany(collection, keys) {
+      const values = keys.length > 0 ? await redis.hmget(COLLECTION + collection, ...keys.map(toKey)) : [];
+      return values.map((value) => value ?? undefined);
+    },
+    async swap(collection, key, expected = "", value = "", also = []) {
+      const keys = [collection, ...also.map((write) => write.collection)].map((name) => COLLECTION + name);
+      const others = also.flatMap((write) => [toKey(write.key), write.value ?? ""]);
+      return (await swap(redis, keys, toKey(key), expected, value, ...others)) === 1;
     },
     async increment(collection, amounts, id) {
       await increment(
@@ -103,6 +108,7 @@ export function redisBackend(redis: Redis): Backend {
     append: async (thread, key, line, { now, token = "" }) =>
       unlessFenced(thread, await append(redis, keysOf(thread), thread, token, toKey(key), line, now)) || undefined,
     read: (thread, from) => redis.lrange(logOf(thread), from, -1),
+    firstLine: async (thread) => (await redis.lindex(logOf(thread), 0)) ?? undefined,
     async lease(thread) {
       const token = randomUUID();
       const attempts = await lease(redis, keysOf(thread), thread, token);

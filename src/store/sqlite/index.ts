@@ -90,15 +90,27 @@ function backendOver(db: Database, lock?: Database): Backend {
 
   return {
     get: async (collection, key) => get(collection, key),
+    async getMany(collection, keys) {
+      const values: (string | undefined)[] = keys.map(() => undefined);
+      // CROSS JOIN makes SQLite look up each key, where it might otherwise scan the collection.
+      const found = db.rows<[number, string]>(
+        `SELECT wanted.key, records.value FROM json_each(?) AS wanted
+         CROSS JOIN records ON records.collection = ? AND records.key = wanted.value`,
+        JSON.stringify(keys.map(toKey)),
+        collection,
+      );
+      for (const [position, value] of found) values[position] = value;
+      return values;
+    },
     put: (collection, key, value, fence) =>
       fence
         ? fenced(fence.thread, fence.token, () => put(collection, key, value))
         : db.write(() => put(collection, key, value)),
-    swap: (collection, key, expected, value, also) =>
+    swap: (collection, key, expected, value, also = []) =>
       db.write(() => {
         if (get(collection, key) !== expected) return false;
         put(collection, key, value);
-        if (also) put(also.collection, also.key, also.value);
+        for (const write of also) put(write.collection, write.key, write.value);
         return true;
       }),
     increment: (collection, amounts, id) =>
@@ -132,6 +144,7 @@ function backendOver(db: Database, lock?: Database): Backend {
       }),
     read: async (thread, from) =>
       column("SELECT line FROM events WHERE thread = ? AND seq >= ? ORDER BY seq", thread, from),
+    firstLine: async (thread) => db.row<[string]>("SELECT line FROM events WHERE thread = ? AND seq = 0", thread)?.[0],
     lease: (thread) =>
       db.write(() => {
         const token = randomUUID();
