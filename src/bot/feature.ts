@@ -4,7 +4,16 @@ import type { Setup } from "../agent/deps.js";
 import type { ThreadLog } from "../agent/log.js";
 import type { Call, Dispute } from "../agent/run.js";
 import type { ThreadState } from "../agent/state.js";
-import type { Click, CommandInfo, Form, IncomingMessage, Response, Sender } from "../chat/adapter.js";
+import type {
+  Click,
+  CommandInfo,
+  Form,
+  IncomingMessage,
+  MessageKind,
+  Response,
+  Sender,
+  UnaddressedMessage,
+} from "../chat/adapter.js";
 import type { Views } from "../chat/view/context.js";
 import type { Config } from "../config/index.js";
 import type { BriefedEvent } from "../domain/events.js";
@@ -27,6 +36,7 @@ export interface Feature {
   guides?: Record<string, string>;
   /** What the model is told at the start of each run. */
   briefing?(channel: ChannelData, state: ThreadState): Promise<Pick<BriefedEvent, "text" | "notes">>;
+  unaddressed?: UnaddressedListener;
   views?: Partial<Views>;
   projections?: Projection[];
   threadTimers?: ThreadTimer[];
@@ -43,6 +53,15 @@ export interface Feature {
    * their logs are erased, so that a crash strands nothing, and again afterwards, for what was written meanwhile.
    */
   eraseThreads?(channel: ChannelData, threads: string[], services: Services): Promise<void>;
+}
+
+/** Receives messages that do not address the bot, from channels and people that the bot may serve. */
+export interface UnaddressedListener {
+  /** Whether it has a use for such messages in any channel. If no feature has, they cost nothing. */
+  takes(kind: MessageKind): boolean;
+  isOn(settings: Settings): boolean;
+  /** Must be safe to repeat, and to run in two processes at once. */
+  receive(message: UnaddressedMessage, channel: ChannelData, services: Services): Promise<void>;
 }
 
 /** One use of a command or a button. */
@@ -91,6 +110,8 @@ export type ButtonResponse = Response | { form: Form } | undefined;
 
 export interface Setting<Value> {
   usage: string;
+  /** What else an admin must know for it to work on this platform. */
+  note?(platform: string): string | undefined;
   /** Offered as completions. */
   choices?: readonly string[];
   /** Whether an attached file can give its value. Its text is then passed on as typed, line breaks included. */

@@ -30,6 +30,8 @@ export interface PastMessage {
   editedAt?: number;
   /** Set if it was posted in the bot's own name: the reference that `post` gives for it. */
   ownRef?: string;
+  /** How many replies its thread has, where the platform says. */
+  replies?: number;
 }
 
 /**
@@ -47,6 +49,39 @@ export interface IncomingMessage extends PastMessage {
 }
 
 export type EditedMessage = IncomingMessage & { editedAt: number };
+
+/** What can be told of a message without asking the platform. */
+export interface MessageKind {
+  isBot: boolean;
+  inThread: boolean;
+}
+
+/** A message in a channel that is not a request to the bot: a person's that does not mention it, or another bot's. */
+export interface UnaddressedMessage extends IncomingMessage {
+  isUnaddressed: true;
+  isBot: boolean;
+  /** A URL for the message itself. */
+  link: string;
+  /** For a bot, all the ids and names that it goes by. A message can choose its name, but not its ids. */
+  aliases?: { ids: string[]; names: string[] };
+  /** It is a reply that the channel's top level shows too. */
+  isBroadcast?: boolean;
+  /** This is the news that it has changed, at `editedAt`. */
+  isEdit?: boolean;
+}
+
+export const isUnaddressed = (message: IncomingMessage): message is UnaddressedMessage => "isUnaddressed" in message;
+
+/** Takes unaddressed messages. Never give it the bot's own posts, or a DM. */
+export interface UnaddressedInbox {
+  /**
+   * Ask this before any call to the platform, so that ordinary chatter costs none. If even the channel would have to be
+   * looked up, ask without it first.
+   */
+  wants(kind: MessageKind, channel?: Channel): Promise<boolean>;
+  /** As `Inbox.message`. Hand over a channel's messages in order. */
+  message(message: UnaddressedMessage): Promise<void>;
+}
 
 /** A person's message that has been deleted. */
 export interface Deletion {
@@ -112,6 +147,7 @@ export interface Inbox {
   message(message: IncomingMessage): Promise<void>;
   /** As `message`, for a mention or DM whose author has changed its text. The edit may be what made it a mention. */
   edited?(message: EditedMessage, change: { wasAddressed?: boolean }): Promise<void>;
+  unaddressed?: UnaddressedInbox;
   /** Never rejects. Nothing comes back when the effect will show in a thread. */
   command(command: IncomingCommand): Promise<Response | undefined>;
   /** Never rejects. A form is opened for the person, and comes back as a click with `values`. */
@@ -199,8 +235,11 @@ export interface Adapter {
   /** Fetches from the platform's own file hosts alone, and gives up past `maxBytes`. */
   download(attachment: AttachmentRef, maxBytes: number): Promise<Uint8Array>;
 
-  /** Mentions and DMs since a time, oldest first, in one thread or at a channel's top level. */
-  missed?(place: Place, since: number): Promise<IncomingMessage[]>;
+  /**
+   * Mentions and DMs since a time, oldest first, in one thread or at a channel's top level. The unaddressed messages that
+   * `wants` asks for are among them.
+   */
+  missed?(place: Place, since: number, wants?: UnaddressedInbox["wants"]): Promise<IncomingMessage[]>;
   /**
    * The text of the bot's own messages that respond to this one. The chat is the only record of them once a backup has
    * been restored, so without this such a message is run again.

@@ -47,11 +47,14 @@ export const config: Command = {
     if (!setting)
       throw new UserError(`There is no setting "${clip(name, 40)}". There are: ${[...settings.keys()].join(", ")}.`);
     const describe = async () => (await describeAll(request)).get(name) ?? "";
+    const note = setting.note?.(channel.channel.platform);
+    const notes = note ? [{ type: "footer", text: note } as const] : [];
     if (!args && !(setting.takesFile && request.attachments.length > 0)) {
       return {
         parts: [
           { type: "text", text: `${name}: ${await describe()}` },
           { type: "markdown", text: `To change it: ${inlineCode(`config ${name} ${setting.usage}`)}` },
+          ...notes,
         ],
       };
     }
@@ -60,7 +63,8 @@ export const config: Command = {
     const value = unquote(setting.takesFile ? splitWord(text)[1] : args);
     const change = RESET.test(unquote(args)) ? setTo(undefined) : await setting.parse(value, request);
     await channel.changeSettings((current) => ({ [name]: change(current[name as keyof Settings]) }));
-    return sayMarkdown(`**${name}** is now: ${escapeMarkdown(oneLine(await describe(), 300))}`);
+    const { parts } = sayMarkdown(`**${name}** is now: ${escapeMarkdown(oneLine(await describe(), 300))}`);
+    return { parts: [...parts, ...notes] };
   },
 };
 

@@ -164,6 +164,8 @@ export interface AlertUpdatedEvent {
   place: Place;
   /** The same alert came again. Repeats are counted in one reply. */
   repeat?: { link?: string };
+  /** The sender has put files under its alert, such as a graph. The thread shows them already. */
+  reply?: Context;
 }
 
 /** The author of a logged message has changed its text. */

@@ -1,5 +1,6 @@
 // Runs the parts together, and stops them in order.
 
+import { setMaxListeners } from "node:events";
 import { HeardStops } from "../bot/heard-stops.js";
 import type { Services } from "../bot/services.js";
 import type { Adapter } from "../chat/adapter.js";
@@ -60,6 +61,8 @@ export class Bot {
 
   constructor({ buckets, pollMs, ...parts }: BotParts) {
     this.#pollMs = pollMs;
+    // Every timer waits on this signal.
+    setMaxListeners(0, this.#closing.signal);
     const { config, store, coordinator, now } = parts;
     this.#reloader = new ToolReloader(parts);
     this.#purges = new ServerPurges(parts);
@@ -161,6 +164,7 @@ export class Bot {
       preview,
       deleted,
       channelIdChanged,
+      unaddressed: intake.unaddressed,
       commands: COMMANDS.map(({ name, args, summary, takesFile }) => ({ name, args, summary, takesFile })),
       fatal: (cause) => void this.stop({ cause, drainMs: 2000 }),
       reconnected: () => void catchUp.run(),

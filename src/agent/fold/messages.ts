@@ -43,9 +43,18 @@ export function onMessage(state: ThreadState, message: EntryOf<"message">): void
 
 /** Gives the model a question or a dispute, once all that goes with it has been read. */
 export function addAsk(state: ThreadState, ask: Ask, blocks: (TextBlock | MediaBlock)[], context?: Context): void {
-  const { author, place, at, message } = ask;
+  addInput(state, ask, { ask, blocks }, context);
+}
+
+/** As `addAsk`, for what may need no answer of its own. */
+export function addInput(
+  state: ThreadState,
+  { author, place, at, message }: Pick<Ask, "author" | "place" | "at" | "message">,
+  input: { ask?: Ask; blocks: (TextBlock | MediaBlock)[] },
+  context?: Context,
+): void {
   const isUnread = context && (context.hasHistory || context.attachments.length > 0 || context.quotes?.length);
-  state.transcript.add({ id: context?.id, ask, blocks, readyAt: isUnread ? Number.POSITIVE_INFINITY : state.clock });
+  state.transcript.add({ id: context?.id, ...input, readyAt: isUnread ? Number.POSITIVE_INFINITY : state.clock });
   if (isUnread) state.ungathered.push({ ...context, author, place });
   if (context) state.heard.set(context.id, { at: Math.max(at, message?.sentAt ?? 0) });
 }

@@ -3,9 +3,9 @@
 import type { EntryOf } from "../../domain/events.js";
 import type { MediaBlock, TextBlock } from "../../domain/model.js";
 import type { ThreadState } from "../state.js";
-import { frame, from, notice, outcomeBlocks, TRIGGER_TASKS, textBlock } from "../wording.js";
+import { frame, from, notice, outcomeBlocks, sentLate, TRIGGER_TASKS, textBlock } from "../wording.js";
 import { finishCall } from "./calls.js";
-import { addAsk } from "./messages.js";
+import { addAsk, addInput } from "./messages.js";
 import { endReminder } from "./reminders.js";
 import { onHalted, openRun } from "./runs.js";
 import { applyEarlierStops } from "./stops.js";
@@ -13,6 +13,7 @@ import { applyEarlierStops } from "./stops.js";
 const DESCRIPTIONS = { alert: "an alert", watch: "a watch that they set" };
 /** Only the latest repeats are linked, so that their reply stays short. */
 const MOST_LINKS = 10;
+const LATE_AFTER_MS = 10 * 60_000;
 
 export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): void {
   const { id, kind, author, text, place, verbosity, sentAt, result, heldBecause, at } = entry;
@@ -45,11 +46,12 @@ export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): vo
     finishCall(state, call, outcome);
     blocks.push(...outcomeBlocks(call.label, outcome));
   }
+  if (sentAt !== undefined && at - sentAt > LATE_AFTER_MS) blocks.push(notice(sentLate(at - sentAt)));
   blocks.push(notice(TRIGGER_TASKS[kind]));
 
   if (activeRun) {
     // It is not a person's note, so it withdraws nothing. A reply that is being written has not seen it, and is dropped.
-    state.transcript.add({ readyAt: state.clock, blocks });
+    addInput(state, ask, { blocks }, entry);
     state.transcript.validFrom = state.clock;
     return;
   }
@@ -58,13 +60,16 @@ export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): vo
   if (heldBecause) onHalted(state, { at, cause: "held", text: heldBecause, canResume: true });
 }
 
-export function onAlertUpdated(state: ThreadState, { author, text, place, repeat }: EntryOf<"alert_updated">): void {
+export function onAlertUpdated(state: ThreadState, entry: EntryOf<"alert_updated">): void {
+  const { author, text, place, repeat, reply } = entry;
   const { timeline, transcript, clock } = state;
   state.place ??= place;
   if (!repeat) {
-    timeline.show(`alert:${clock}`, place, { kind: "notice", parts: [{ type: "text", text }] });
+    // A reply that is being written has not seen these files, and is dropped.
+    if (reply) transcript.validFrom = clock;
+    else timeline.show(`alert:${clock}`, place, { kind: "notice", parts: [{ type: "text", text }] });
     const news = frame("side_talk", text, { ...from(author), is: "news of the alert" });
-    return transcript.add({ readyAt: clock, blocks: [textBlock(news)] });
+    return addInput(state, entry, { blocks: [textBlock(news)] }, reply);
   }
   timeline.show("repeats", place, { kind: "repeats", count: 0, links: [] });
   const item = timeline.get("repeats");

@@ -20,7 +20,11 @@ export async function checkDiscord(credentials: DiscordCredentials): Promise<Dia
     const canRead = (flags & MESSAGE_CONTENT) !== 0;
     return [
       { subject: "Discord token", ok: true, detail: `Belongs to ${name}.` },
-      { subject: "Discord Message Content", ok: canRead, detail: canRead ? "On." : NO_MESSAGE_CONTENT },
+      {
+        subject: "Discord Message Content",
+        ok: canRead,
+        detail: canRead ? "On, so the bot can read threads and alerts." : NO_MESSAGE_CONTENT,
+      },
       { subject: "Discord invite link", ok: true, detail: discordInviteLink(id) },
       { subject: "Discord Public Bot", ok: true, detail: isPublic ? PUBLIC : PRIVATE },
     ];

@@ -43,8 +43,17 @@ export class Directory {
 
   /** The bot's id, and that of the role that Discord made for it. The role has its name, so people pick it by mistake. */
   ownIdsIn(guildId?: string): string[] {
-    const role = this.#guild(guildId)?.roles.botRoleFor(this.botId);
-    return role ? [this.botId, role.id] : [this.botId];
+    return this.idsOfBot(this.botId, guildId);
+  }
+
+  idsOfBot(botId: string, guildId?: string): string[] {
+    const role = this.#guild(guildId)?.roles.cache.find(({ tags }) => tags?.botId === botId);
+    return role ? [botId, role.id] : [botId];
+  }
+
+  /** Whether `lookUpPlace` can do without a request. */
+  knowsPlace(id: string): boolean {
+    return this.client.channels.cache.has(id);
   }
 
   /** Gives nothing until the server's details have arrived. Every server has at least the @everyone role. */

@@ -6,9 +6,9 @@ import { FILE_ORIGINS } from "./attachments.js";
 import { type DiscordOptions, Gateway } from "./gateway.js";
 import { exists, findSent, messagesSince, readThread, repliesTo } from "./history.js";
 import { layout } from "./markdown.js";
-import { incomingOf, isForBot } from "./messages.js";
+import { incomingOf, isForBot, unaddressedOf } from "./messages.js";
 import { Outbox } from "./outbox.js";
-import { discordChannelOf, guildOf, refTo, threadUnder } from "./places.js";
+import { discordChannelOf, guildOf, linkOf, refTo, threadUnder } from "./places.js";
 import { pastMessageOf } from "./plain-text.js";
 
 function rethrow(error: unknown): never {
@@ -42,7 +42,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
     find: (place, sent) => findSent(api, place, sent, (id) => outbox.nonceOf(id)).catch(rethrow),
     exists: (place, id) => exists(api, place, id).catch(rethrow),
     download: ({ url }, maxBytes) => downloadFile(url, { network, isAllowed: isFileHost, maxBytes }),
-    link: async (place) => `https://discord.com/channels/${guildOf(place) ?? "@me"}/${discordChannelOf(place)}`,
+    link: async (place) => linkOf(place, discordChannelOf(place)),
 
     async history(place, range) {
       const { messages, hasMore, isOwn } = await readThread(api, place, range).catch(rethrow);
@@ -54,14 +54,18 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
       return { messages: past, hasMore };
     },
 
-    async missed(place, since) {
+    async missed(place, since, wants) {
       const directory = gateway?.directory;
       if (!directory || directory.isQuietSince(discordChannelOf(place), since)) return [];
       const messages = await messagesSince(api, discordChannelOf(place), since).catch(rethrow);
-      const asked = messages
+      const incoming = messages
         .map((message) => ({ ...message, guild_id: guildOf(place) }))
-        .filter((message) => isForBot(message, directory));
-      return Promise.all(asked.map((message) => incomingOf(message, directory))).catch(rethrow);
+        .map((message) =>
+          isForBot(message, directory)
+            ? incomingOf(message, directory)
+            : wants && unaddressedOf(message, directory, wants),
+        );
+      return (await Promise.all(incoming).catch(rethrow)).filter((message) => message !== undefined);
     },
 
     repliesTo: async (message) => (await repliesTo(api, message).catch(rethrow)).map(({ content }) => content),

@@ -1,15 +1,16 @@
 // Picks out the messages that are meant for the bot, and hands them over.
+
 import type { APIMessage, GatewayMessageCreateDispatchData, GatewayMessageDeleteBulkDispatchData } from "discord.js";
 import pRetry from "p-retry";
 import { messageOf } from "../../util/errors.js";
 import type { Logger } from "../../util/logger.js";
-import type { Inbox, IncomingMessage } from "../adapter.js";
+import type { Inbox, IncomingMessage, UnaddressedInbox, UnaddressedMessage } from "../adapter.js";
 import { createOrder } from "../order.js";
 import { isRefusal } from "./api.js";
 import type { Directory } from "./directory.js";
 import { EditDetector } from "./edits.js";
 import { mentionsAny, readMarkup, withoutAddress } from "./markup.js";
-import { discordChannelOf, intendedThreadOf, placeOf, threadUnder } from "./places.js";
+import { discordChannelOf, intendedThreadOf, linkOf, placeOf, threadUnder } from "./places.js";
 import { isChatMessage, isFromBot, pastMessageOf, repliedToBy, titleQuote } from "./plain-text.js";
 
 /** A message read from history has no `member`, and we add its `guild_id` ourselves. */
@@ -27,7 +28,11 @@ export function isForBot(message: ReceivedMessage, directory: Directory): boolea
   );
 }
 
-export async function incomingOf(message: ReceivedMessage, directory: Directory): Promise<IncomingMessage> {
+export async function incomingOf(
+  message: ReceivedMessage,
+  directory: Directory,
+  roles = message.member?.roles,
+): Promise<IncomingMessage> {
   const { guild_id: guildId } = message;
   const names = directory.namesIn(guildId);
   const ownIds = directory.ownIdsIn(guildId);
@@ -36,7 +41,7 @@ export async function incomingOf(message: ReceivedMessage, directory: Directory)
   const content = withoutAddress(message.content, ownIds);
   const said = {
     ...pastMessageOf({ ...message, content }, names),
-    author: await directory.sender(message.author, guildId, message.member?.roles),
+    author: await directory.sender(message.author, guildId, roles),
     mentions: readMarkup(content, message.mentions, names).mentions.filter(({ id }) => !ownIds.includes(id)),
   };
   if (title) said.quotes = [titleQuote(title), ...(said.quotes ?? [])];
@@ -47,6 +52,34 @@ export async function incomingOf(message: ReceivedMessage, directory: Directory)
   const continued = repliedTo?.author.id === directory.botId ? intendedThreadOf(repliedTo) : undefined;
   const place = threadUnder(here.channel, continued ?? message.id, said.text || (said.attachments[0]?.name ?? ""));
   return { ...said, place, inThread: Boolean(continued) };
+}
+
+/** Gives nothing for a person's mention, or for a message that nothing wants. Only then is Discord asked anything. */
+export async function unaddressedOf(
+  message: ReceivedMessage,
+  directory: Directory,
+  wants: UnaddressedInbox["wants"],
+): Promise<UnaddressedMessage | undefined> {
+  const { id, author, guild_id: guildId, channel_id: channelId } = message;
+  if (!guildId || author.id === directory.botId || !isChatMessage(message) || isForBot(message, directory))
+    return undefined;
+  const isBot = isFromBot(message);
+  // A forum's post is a thread with the id of its first message. Only threads are ever missing from the cache.
+  const opensPost = id === channelId;
+  if (!directory.knowsPlace(channelId) && !(await wants({ isBot, inThread: !opensPost }))) return undefined;
+  const here = placeOf(await directory.lookUpPlace(channelId, guildId));
+  const inThread = here.thread !== undefined && !opensPost;
+  if (!(await wants({ isBot, inThread }, here.channel))) return undefined;
+  // A webhook is no member of the server, and a bot's roles give it no rights here.
+  const incoming = await incomingOf(message, directory, isBot ? [] : message.member?.roles);
+  const aliases = {
+    ids: [...directory.idsOfBot(author.id, guildId), message.webhook_id, message.application_id].flatMap(
+      (each) => each ?? [],
+    ),
+    names: [author.username, incoming.author.name],
+  };
+  const link = linkOf(here, channelId, id);
+  return { ...incoming, isUnaddressed: true, isBot, inThread, link, ...(isBot && { aliases }) };
 }
 
 /** Discord never sends a message twice, so each is tried until it is stored or `closed` aborts. */
@@ -73,9 +106,20 @@ export function messageHandlers(directory: Directory, inbox: Inbox, logger: Logg
   const store = ({ id, place }: IncomingMessage, attempt: () => Promise<void>) =>
     inOrder(`store ${discordChannelOf(place)}`, () => withRetries(id, attempt));
 
+  async function handOverUnaddressed(message: ReceivedMessage, isEdit = false): Promise<void> {
+    const { unaddressed } = inbox;
+    if (!unaddressed) return;
+    await inOrder(`unaddressed ${message.channel_id}`, () =>
+      withRetries(message.id, async () => {
+        const heard = await unaddressedOf(message, directory, unaddressed.wants);
+        if (heard) await unaddressed.message({ ...heard, isEdit });
+      }),
+    );
+  }
+
   return {
     async created(message: ReceivedMessage): Promise<void> {
-      if (!isForBot(message, directory)) return;
+      if (!isForBot(message, directory)) return handOverUnaddressed(message);
       edits.remember(message);
       const incoming = await read(message);
       inbox.preview(incoming);
@@ -86,7 +130,8 @@ export function messageHandlers(directory: Directory, inbox: Inbox, logger: Logg
       // An update that only adds a link's preview may come without its author.
       if (!message.author) return;
       // An edit that takes the mention out, as in "never mind", still steers its run.
-      if (!edits.knows(message) && !isForBot(message, directory)) return;
+      if (!edits.knows(message) && !isForBot(message, directory))
+        return message.edited_timestamp ? handOverUnaddressed(message, true) : undefined;
       const editedAt = edits.timeOfEdit(message);
       if (editedAt === undefined) return;
       const incoming = await read(message);

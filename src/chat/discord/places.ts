@@ -32,6 +32,9 @@ export const guildOf = ({ channel }: Place) => (channel.isDirect ? undefined : c
 /** False for a channel's top level, a DM and a private thread, which have no parent channel to fall back on. */
 export const isPublicThread = (place: Place) => discordChannelOf(place) !== place.channel.id;
 
+export const linkOf = ({ channel }: Place, ...ids: string[]) =>
+  `https://discord.com/channels/${channel.isDirect ? "@me" : channel.workspace}/${ids.join("/")}`;
+
 export const threadName = (title: string) => oneLine(title, THREAD_NAME_LIMIT) || "Question";
 
 /** A thread shares its id with the message it hangs under. The hint marks one that may not exist yet. */

@@ -43,6 +43,7 @@ export const titleQuote = (text: string): Quote => ({ kind: "title", text, attac
 export function pastMessageOf(message: APIMessage, nameOf: NameOf): PastMessage {
   const { own, quotes } = readMessage(message, nameOf);
   const repliedTo = repliedToBy(message);
+  const replies = message.thread && "message_count" in message.thread ? message.thread.message_count : undefined;
   if (repliedTo) {
     const whole = flatten(readMessage(repliedTo, nameOf));
     quotes.unshift({ kind: "reply", id: repliedTo.id, author: personOf(repliedTo.author), ...whole });
@@ -54,6 +55,7 @@ export function pastMessageOf(message: APIMessage, nameOf: NameOf): PastMessage 
     ...own,
     at: timeOf(message.id),
     ...(quotes.length > 0 && { quotes }),
+    ...(replies && { replies }),
     ...(message.edited_timestamp && { editedAt: Date.parse(message.edited_timestamp) }),
   };
 }

@@ -26,6 +26,8 @@ export interface Self {
   name: string;
   teamId: string;
   teamName: string;
+  /** The workspace's address, which ends in a slash. */
+  url: string;
   /** True as well when Slack did not list the scopes. */
   hasScope(scope: string): boolean;
 }
@@ -107,6 +109,7 @@ export class SlackApi {
         name: auth.user ?? "",
         teamId: auth.team_id ?? "",
         teamName: auth.team ?? "",
+        url: (auth.url ?? "https://slack.com").replace(/\/?$/, "/"),
         hasScope: (scope) => scopes?.includes(scope) ?? true,
       };
     });

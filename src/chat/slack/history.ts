@@ -57,13 +57,15 @@ export function createHistory(
       return { messages, hasMore: newestLeftOut !== undefined };
     },
 
-    async missed(place, since) {
+    async missed(place, since, wants) {
       const self = await api.self();
+      const channel = api.idOf(place.channel);
       const found: SlackMessage[] = [];
-      for await (const message of read(place, { oldest: toTs(since - 1) })) {
-        if (isAddressed(message, place.channel.id, self)) found.push(message);
-      }
-      const incoming = found.sort(byTime).map((message) => translator.incoming(message, place.channel.id));
+      for await (const message of read(place, { oldest: toTs(since - 1) })) found.push(message);
+      const incoming = found.sort(byTime).map(async (message) => {
+        const asked = isAddressed(message, channel, self) ? await translator.incoming(message, channel) : undefined;
+        return asked ?? (wants && translator.unaddressed(message, channel, wants));
+      });
       return (await Promise.all(incoming)).filter((message) => message !== undefined);
     },
 

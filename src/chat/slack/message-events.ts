@@ -1,11 +1,11 @@
-// Passes on the messages that people post, edit and delete.
+// Passes on the messages that people and other bots post, edit and delete.
 
 import type { App } from "@slack/bolt";
 import type { Inbox, IncomingMessage } from "../adapter.js";
 import { createOrder } from "../order.js";
 import { createCache, type Self, type SlackApi } from "./api.js";
 import type { GoneThreads } from "./gone-threads.js";
-import { isAddressed, isOwn, type SlackMessage, type Translator, toMs, typedIn } from "./messages.js";
+import { isAddressed, isOwn, type SlackMessage, saidIn, type Translator, toMs, typedIn } from "./messages.js";
 
 type SlackMessageEvent = SlackMessage & { channel: string };
 
@@ -49,6 +49,16 @@ export function routeMessages(
     );
   }
 
+  /** An alert's end must not overtake the alert, so these are in order across the whole channel. */
+  async function handOverUnaddressed(message: SlackMessage, channel: string, editedAt?: number) {
+    const { unaddressed } = inbox;
+    if (!unaddressed) return;
+    await inOrder(`unaddressed ${channel}`, async () => {
+      const heard = await translator.unaddressed(message, channel, unaddressed.wants);
+      if (heard) await unaddressed.message(editedAt ? { ...heard, editedAt, isEdit: true } : heard);
+    });
+  }
+
   function onDeleted({ channel }: SlackMessageEvent, id: string, was: Partial<SlackMessage>, isTombstone: boolean) {
     const place = { channel: api.channelOf(self, channel), thread: was.thread_ts ?? id };
     const isThreadGone = !isTombstone && place.thread === id;
@@ -60,10 +70,15 @@ export function routeMessages(
   app.event("message", async ({ event }) => {
     if (event.subtype === "message_deleted")
       return onDeleted(event, event.deleted_ts, Object(event.previous_message), false);
-    if (event.subtype !== "message_changed") return onPosted(event);
+    if (event.subtype !== "message_changed")
+      return void (await Promise.all([onPosted(event), handOverUnaddressed(event, event.channel)]));
     const { message, previous_message: before }: { message: SlackMessage; previous_message?: SlackMessage } = event;
     // A root that has replies is not deleted, but changed into a tombstone, and its thread stays.
     if (message.subtype === "tombstone") return onDeleted(event, message.ts, before ?? {}, true);
-    return onChanged(event, message, before);
+    const isRewritten = before ? saidIn(before) !== saidIn(message) : message.edited !== undefined;
+    await Promise.all([
+      onChanged(event, message, before),
+      isRewritten && handOverUnaddressed(message, event.channel, toMs(event.ts)),
+    ]);
   });
 }

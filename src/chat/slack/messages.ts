@@ -1,6 +1,7 @@
 // Slack's messages, from events and from history, in the bot's own terms.
+
 import type { Quote } from "../../domain/identity.js";
-import type { IncomingMessage, PastMessage } from "../adapter.js";
+import type { IncomingMessage, PastMessage, UnaddressedInbox, UnaddressedMessage } from "../adapter.js";
 import type { Self, SlackApi } from "./api.js";
 import { cardMarkup, lines, markupOf, picturesIn, type SlackCard, type SlackContent, typeOf } from "./blocks.js";
 import { contentOfFile, type SlackFile, withDetails } from "./files.js";
@@ -14,7 +15,9 @@ export interface SlackMessage extends SlackContent {
   subtype?: string;
   user?: string;
   username?: string;
+  app_id?: string;
   bot_profile?: { name?: string };
+  reply_count?: number;
   files?: SlackFile[];
   edited?: { ts?: string };
 }
@@ -49,6 +52,16 @@ export function isAddressed(message: SlackMessage, channel: string, self: Self):
   return channel.startsWith("D") || mentionsBot(typedIn(message), self.userId);
 }
 
+/** All that a message says, without the previews that Slack may add later. */
+export const saidIn = (message: SlackMessage) =>
+  markupOf({ ...message, attachments: message.attachments?.filter((card) => !isFromElsewhere(card)) });
+
+const isReply = ({ ts, thread_ts: thread = ts }: SlackMessage) => thread !== ts;
+
+/** Slack's permalinks all have this form, so making one here saves a request. */
+export const linkOf = ({ url }: Self, channel: string, message: SlackMessage) =>
+  `${url}archives/${channel}/p${message.ts.replace(".", "")}${isReply(message) ? `?thread_ts=${message.thread_ts}` : ""}`;
+
 export class Translator {
   constructor(
     private readonly api: SlackApi,
@@ -61,7 +74,7 @@ export class Translator {
   }
 
   async past(message: SlackMessage): Promise<PastMessage> {
-    const { ts, user, bot_id: bot = "", username, bot_profile: profile } = message;
+    const { ts, user, bot_id: bot = "", username, bot_profile: profile, reply_count: replies } = message;
     const own = isOwn(message, await this.api.self());
     const isBot = own || !(await this.#isFromPerson(message).catch(() => false));
     const botName = isBot && bot && (username ?? profile?.name);
@@ -69,7 +82,7 @@ export class Translator {
       user && !botName ? this.people.person(user) : { id: user ?? bot, name: botName || "an app" },
       isBot ? this.#fromApp(message) : this.#fromPerson(message, typedIn(message)),
     ]);
-    return { ...said, author, isBot, ...(own && { ownRef: ts }) };
+    return { ...said, author, isBot, ...(own && { ownRef: ts }), ...(replies && { replies }) };
   }
 
   /** Gives nothing for an app's own message. */
@@ -80,10 +93,57 @@ export class Translator {
       this.people.sender(message.user ?? ""),
       this.#fromPerson(message, withoutAddress(typedIn(message), self.userId)),
     ]);
+    const mentions = said.mentions.filter(({ id }) => id !== self.userId);
+    return { ...said, mentions, author, ...this.#whereIs(message, channel, self) };
+  }
+
+  /** Gives nothing for a person's mention, or for a message that nothing wants. Only then is Slack asked anything. */
+  async unaddressed(
+    message: SlackMessage,
+    channel: string,
+    wants: UnaddressedInbox["wants"],
+  ): Promise<UnaddressedMessage | undefined> {
+    const self = await this.api.self();
+    const where = this.#whereIs(message, channel, self);
+    if (!isChatMessage(message) || isOwn(message, self) || where.place.channel.isDirect) return undefined;
+    const isWanted = (isBot: boolean) => wants({ isBot, inThread: where.inThread }, where.place.channel);
+    const [asBot, asPerson] = await Promise.all([
+      message.bot_id !== undefined && isWanted(true),
+      mayBeFromPerson(message) && !isAddressed(message, channel, self) && isWanted(false),
+    ]);
+    if (!asBot && !asPerson) return undefined;
+    const isBot = !(await this.#isFromPerson(message));
+    if (!(isBot ? asBot : asPerson)) return undefined;
+    const [sender, said] = await Promise.all([
+      isBot ? this.#app(message) : this.people.sender(message.user ?? "").then((author) => ({ author })),
+      isBot ? this.#fromApp(message) : this.#fromPerson(message, typedIn(message)),
+    ]);
+    return {
+      ...said,
+      ...sender,
+      ...where,
+      isUnaddressed: true,
+      isBot,
+      link: linkOf(self, channel, message),
+      replies: message.reply_count,
+      isBroadcast: message.subtype === "thread_broadcast",
+    };
+  }
+
+  #whereIs(message: SlackMessage, channel: string, self: Self) {
+    const inThread = isReply(message);
     const thread = message.thread_ts ?? message.ts;
-    const inThread = thread !== message.ts;
     const place = { channel: this.api.channelOf(self, channel), thread, ...(!inThread && { hint: { at: "top" } }) };
-    return { ...said, mentions: said.mentions.filter(({ id }) => id !== self.userId), author, place, inThread };
+    return { place, inThread };
+  }
+
+  async #app(message: SlackMessage): Promise<Pick<UnaddressedMessage, "author" | "aliases">> {
+    const { user, bot_id: botId = "", app_id: appId, username, bot_profile: profile } = message;
+    const account = user && mayBeFromPerson(message) ? await this.people.sender(user) : undefined;
+    const bot = account ? undefined : await this.people.bot(botId);
+    const ids = [botId, account?.id, appId, bot?.user_id, bot?.app_id].flatMap((id) => id ?? []);
+    const names = [username, profile?.name, account?.name, bot?.name].flatMap((name) => name || []);
+    return { author: { id: botId, name: names[0] ?? "an app", isGuest: account?.isGuest }, aliases: { ids, names } };
   }
 
   /** A person's post through an app has the same fields as a bot's, so only the account tells them apart. */
@@ -101,8 +161,7 @@ export class Translator {
   #fromApp(message: SlackMessage) {
     const { blocks, attachments = [] } = message;
     const own = attachments.filter((card) => !isFromElsewhere(card));
-    const markup = markupOf({ ...message, attachments: own });
-    return this.#content(message, markup, [blocks, own], attachments.filter(isFromElsewhere));
+    return this.#content(message, saidIn(message), [blocks, own], attachments.filter(isFromElsewhere));
   }
 
   async #content({ ts, edited, files = [] }: SlackMessage, markup: string, blocks: unknown[], cards: SlackCard[]) {

@@ -26,9 +26,16 @@ interface Group {
   users?: string[];
 }
 
+interface Bot {
+  name?: string;
+  user_id?: string;
+  app_id?: string;
+}
+
 export class People implements LookUp {
   readonly #channels = createCache<string | undefined>(1000, 5 * MINUTE);
   readonly #users = createCache<Account>(5000, 5 * MINUTE);
+  readonly #bots = createCache<Bot>(1000, 5 * MINUTE);
   readonly #groups = createCache<Group[]>(1, MINUTE);
 
   constructor(private readonly api: SlackApi) {}
@@ -56,6 +63,16 @@ export class People implements LookUp {
   async person(id: string): Promise<Person> {
     const found = await this.#lookUp(id).catch(() => undefined);
     return { id, name: found?.sender.name ?? id };
+  }
+
+  /** An incoming webhook's message has only a bot id, which leads to its app's name and account. */
+  bot(id: string): Promise<Bot> {
+    return this.#bots(id, async () => {
+      const { bot = {} } = await this.api
+        .call((client) => client.bots.info({ bot: id }))
+        .catch((error) => (isPermanentFailure(error) ? { bot: undefined } : Promise.reject(error)));
+      return bot;
+    });
   }
 
   async groups(): Promise<Group[]> {

@@ -31,3 +31,8 @@ export async function investigate(
 }
 
 export const eraseRecentRuns = (channel: ChannelData) => channel.drop("alert-runs");
+
+export async function forgetOldRuns(channel: ChannelData, before: number): Promise<void> {
+  const runs = await recentRuns(channel).get("recent");
+  if (runs?.every(({ at }) => at < before)) await eraseRecentRuns(channel);
+}

@@ -370,7 +370,13 @@ export const entrySchema = complete(
       by: person.optional(),
       problem: text.optional(),
     }),
-    event("alert_updated", { author: person, text, place, repeat: z.object({ link: text.optional() }).optional() }),
+    event("alert_updated", {
+      author: person,
+      text,
+      place,
+      repeat: z.object({ link: text.optional() }).optional(),
+      reply: z.object(context).optional(),
+    }),
     event("disputed", {
       target: label,
       by: person,

@@ -1,11 +1,11 @@
-// Finds the mentions that were sent while the bot was not listening, in the channels and threads that it knows.
+// Finds the mentions and alerts that were sent while the bot was not listening, in the channels and threads that it knows.
 
 import pLimit from "p-limit";
 import { type Cursor, cursorsOf } from "../../bot/channels.js";
 import { callPlatform } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
 import { openLog } from "../../bot/threads.js";
-import { type Adapter, ChatError, type IncomingMessage } from "../../chat/adapter.js";
+import { type Adapter, ChatError, type IncomingMessage, isUnaddressed } from "../../chat/adapter.js";
 import { stopIn } from "../../commands/stop.js";
 import { channelKey, type Place, parseThreadId, threadId } from "../../domain/identity.js";
 import type { Collection } from "../../store/store.js";
@@ -109,13 +109,16 @@ export class CatchUp {
       for (const message of await this.#missed(place, since)) {
         // Replies under a missed mention are read before its run can start, because one of them may be "stop".
         const hasThread = !place.thread && message.place.thread === message.id;
-        const under = hasThread ? await this.#missed(message.place, message.at + 1) : [];
+        // A storm of alerts would otherwise cost a request for each.
+        const mayHaveReplies = !isUnaddressed(message) || Boolean(message.replies);
+        const under = hasThread && mayHaveReplies ? await this.#missed(message.place, message.at + 1) : [];
         const unanswered: IncomingMessage[] = [];
-        for (const each of [message, ...under]) if (await this.#isUnanswered(each)) unanswered.push(each);
+        for (const each of [message, ...under])
+          if (isUnaddressed(each) || (await this.#isUnanswered(each))) unanswered.push(each);
         for (const each of unanswered) {
           this.signal.throwIfAborted();
           this.deletions.seen(each);
-          await this.intake.message(each);
+          await (isUnaddressed(each) ? this.intake.unaddressed.missed(each) : this.intake.message(each));
         }
       }
     } catch (error) {
@@ -143,7 +146,7 @@ export class CatchUp {
     const id = threadId(place.channel, place.thread ?? "");
     if (signal.aborted || this.#visited.has(id)) return [];
     this.#visited.add(id);
-    const missed = async () => (await adapter.missed?.(place, since)) ?? [];
+    const missed = async () => (await adapter.missed?.(place, since, this.intake.unaddressed.wants)) ?? [];
     return callPlatform(services, "read", place, missed, { signal, priority: "progress" }).catch((error) => {
       // A channel that the bot has been removed from will never be readable, so it does not count as a failure.
       if (!isUnreadable(error)) throw error;

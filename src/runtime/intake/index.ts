@@ -18,6 +18,7 @@ import { isEditedIn, logEdit } from "./edits.js";
 import { isFirstPastRate, isWithinRate, pastRate } from "./rate.js";
 import { Responder } from "./responder.js";
 import { SeenMessages } from "./seen.js";
+import { UnaddressedIntake } from "./unaddressed.js";
 
 const MESSAGE_NOT_STORED =
   "I could not store that message, because my database is failing. If no answer follows, send it again once that is fixed.";
@@ -30,6 +31,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
   readonly #responder: Responder;
 
   readonly seen: SeenMessages;
+  readonly unaddressed: UnaddressedIntake;
 
   constructor(
     private readonly services: Services,
@@ -37,6 +39,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
   ) {
     this.#responder = new Responder(services);
     this.seen = new SeenMessages(services.store);
+    this.unaddressed = new UnaddressedIntake(services, this.seen);
   }
 
   readonly preview: Inbox["preview"] = (incoming) => {

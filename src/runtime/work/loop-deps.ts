@@ -56,8 +56,9 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
     reachedBy: (target) => reachedBy(target, { services, channel, log, features: FEATURES }),
     humanNotes: () => humanNotes(channel),
     async runBriefing() {
+      const run = log.state.activeRun;
       const [time, briefings] = await Promise.all([
-        timeNotice(services, channel, log.state.activeRun?.asker),
+        timeNotice(services, channel, run?.asks[0].trigger === "alert" ? undefined : run?.asker),
         Promise.all(FEATURES.flatMap((feature) => feature.briefing?.(channel, log.state) ?? [])),
       ]);
       return {

@@ -114,7 +114,14 @@ export function channelRoutes(world: World, show: Show): Route[] {
       demand(limit >= 1 && limit <= 100, "limit must be 1 to 100");
       const all = world.messagesIn(room(id, true).id);
       const end = before ? all.findLastIndex((each) => BigInt(each.id) < BigInt(before)) + 1 : all.length;
-      return all.slice(Math.max(0, end - limit), end).reverse();
+      const withThread = (each: APIMessage) => {
+        const thread = world.rooms.get(each.id);
+        return { ...each, thread: thread && { ...thread, message_count: world.messagesIn(each.id).length } };
+      };
+      return all
+        .slice(Math.max(0, end - limit), end)
+        .reverse()
+        .map(withThread);
     }),
     route<MessageBody>("POST /channels/:id/messages", ({ params: [id], body, files }) => post(room(id), body, files)),
     route("GET /guilds/:id/roles", ({ params: [id = ""] }) => world.guild(id).roles),

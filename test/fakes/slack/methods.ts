@@ -20,6 +20,7 @@ export interface Args extends Body {
   ts: string;
   message_ts: string;
   user: string;
+  bot: string;
   status: string;
   filename: string;
   length: string;
@@ -95,6 +96,9 @@ export function webMethods(workspace: Workspace, effects: Effects): Record<strin
     "auth.test": () => ({ user_id: BOT.user, user: "thinkthread", bot_id: BOT.bot_id, team_id: TEAM, team: "Acme" }),
     "apps.connections.open": () => ({ url: effects.origin().replace("http", "ws") }),
     "users.info": userInfo,
+    "bots.info": ({ bot: id }) => ({
+      bot: id === "B0MONITOR" ? { id, name: "monitor", user_id: userId("monitor") } : { id, name: "incoming-webhook" },
+    }),
     "conversations.info": ({ channel: id }) => {
       const name = ["ops", "sales", "layoffs"].find((each) => channelId(each) === id);
       return name ? { channel: { id, name, is_private: name === "layoffs" } } : { error: "channel_not_found" };
@@ -126,7 +130,13 @@ export function webMethods(workspace: Workspace, effects: Effects): Record<strin
       permalink: `${effects.origin()}/archives/${channel}/p${ts.replace(".", "")}`,
     }),
 
-    "conversations.history": (args) => page(workspace.list(args.channel).toReversed(), args),
+    "conversations.history": (args) => {
+      const withCount = (message: Message) => ({
+        ...message,
+        reply_count: workspace.list(args.channel, message.ts).length || undefined,
+      });
+      return page(workspace.list(args.channel).toReversed().map(withCount), args);
+    },
     "conversations.replies": (args) => {
       const parent = workspace.get(args.channel, args.ts);
       if (!parent) return { error: "thread_not_found" };
