@@ -1,18 +1,14 @@
-import { existsSync, writeFileSync } from "node:fs";
-import { extname, join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { extname } from "node:path";
 import type { Config } from "../config/index.js";
 import { decodeEntry } from "../domain/format.js";
 import { readArchive, stateOf } from "../features/export/archive.js";
 import { renderExport } from "../features/export/formats.js";
-import { closeStorage, embeddedStorage, openStorage, type Storage } from "../runtime/storage.js";
-import { Secrets } from "../secrets/mask.js";
-import { DATABASE_FILE } from "../store/sqlite/index.js";
+import { closeStorage } from "../runtime/storage.js";
 import type { Store } from "../store/store.js";
-import { readConfig as readMcpConfig } from "../toolbox/mcp/config/read.js";
 import { messageOf, UserError } from "../util/errors.js";
-import { silentLogger } from "../util/logger.js";
 import { oneLine } from "../util/text.js";
-import { terminalStoreDir } from "./chat.js";
+import { knownSecrets, openExisting } from "./stored.js";
 
 const FORMATS = ["md", "json", "html"] as const;
 const MOST_LISTED = 30;
@@ -39,28 +35,12 @@ export async function exportThread(
   }
 }
 
-async function knownSecrets({ env, network, mcpConfig, dataDir }: Config): Promise<Secrets> {
-  const secrets = new Secrets(env);
-  const options = { configPath: mcpConfig, dataDir, env, network, logger: silentLogger, onSecrets: secrets.add };
-  const { servers } = await readMcpConfig(options).catch(() => ({ servers: [] }));
-  for (const server of servers) secrets.add(server.secrets);
-  return secrets;
-}
-
-async function openExisting(config: Config): Promise<Storage[]> {
-  const isThere = (folder: string) => existsSync(join(folder, DATABASE_FILE));
-  const terminal = terminalStoreDir(config);
-  return [
-    ...(config.redisUrl || isThere(config.dataDir) ? [await openStorage(config, { exclusive: false })] : []),
-    ...(isThere(terminal) ? [embeddedStorage(terminal, false)] : []),
-  ];
-}
-
 async function list(stores: Store[], mask: (text: string) => string): Promise<void> {
   const lines: string[] = [];
   for (const { backend } of stores) {
     for (const id of await backend.threads({ limit: MOST_LISTED })) {
-      const [first] = stateOf({ entries: (await backend.read(id, 0)).map(decodeEntry) }).messages;
+      const { triggers, messages } = stateOf({ entries: (await backend.read(id, 0)).map(decodeEntry) });
+      const first = triggers.find(({ kind }) => kind === "alert") ?? messages[0];
       const question = oneLine(mask(first?.text ?? ""), 60).replace(/\p{Cc}/gu, "");
       if (first) lines.push(`${new Date(first.at).toISOString().slice(0, 16)}Z  ${id}  ${question}`);
     }

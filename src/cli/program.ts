@@ -92,6 +92,13 @@ program
   .action(async (thread, options) => (await import("./export.js")).exportThread(config(), thread, options));
 
 program
+  .command("audit")
+  .description("list every call: when, where, who asked, the tool and its arguments, who decided, and the outcome")
+  .option("--since <date>", "such as 2026-11-01, in UTC (default: all that is stored)")
+  .option("-f, --format <format>", "jsonl or csv (default: jsonl)")
+  .action(async (options) => (await import("./audit.js")).audit(config(), options));
+
+program
   .command("worker")
   .description("work on threads that other processes have heard (needs Redis)")
   .option("--watch", "reload tools and the MCP config when their files change")

@@ -92,6 +92,7 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
         new Ledger(store, Date.now).record({
           channel: channel.key,
           person: "terminal",
+          personName: "terminal",
           usage,
           ...priceOf(model, usage),
         });

@@ -8,6 +8,7 @@ import { core } from "../commands/index.js";
 import type { Tool } from "../domain/tool.js";
 import { alerts } from "../features/alerts/index.js";
 import { approvals } from "../features/approvals/index.js";
+import { audit } from "../features/audit/index.js";
 import { budget } from "../features/budget/index.js";
 import { challenger } from "../features/challenger/index.js";
 import { data } from "../features/data/index.js";
@@ -31,6 +32,7 @@ export const FEATURES: readonly Feature[] = [
   challenger,
   models,
   threadExport,
+  audit,
   notes,
   data,
   workflows,

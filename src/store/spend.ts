@@ -18,7 +18,13 @@ export interface Charge extends Cost {
   channel: string;
   /** Who asked, as "platform:id". */
   person: string;
+  personName: string;
   usage: Usage;
+}
+
+/** What one person's questions cost in one channel on one day. */
+export interface PersonSpend extends Pick<Charge, "channel" | "person" | "personName" | "usd"> {
+  isToday: boolean;
 }
 
 const EVERYONE = "*";
@@ -32,12 +38,17 @@ export class Ledger {
   ) {}
 
   /** A caller that tries again after an error passes the same `id` each time, so that the call counts once. */
-  record({ channel, person, usage, usd, isPriceUnknown }: Charge, id: string = randomUUID()): Promise<void> {
+  record(
+    { channel, person, personName, usage, usd, isPriceUnknown }: Charge,
+    id: string = randomUUID(),
+  ): Promise<void> {
     const tokens = usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
     const amounts = {
       [`usd ${EVERYONE}`]: usd,
       [`usd ${channel}`]: usd,
       [`person ${person}`]: usd,
+      // The name is part of the key, so that one write stores both.
+      [`asker ${channel} ${person} ${personName}`]: usd,
       [`calls ${channel}`]: 1,
       [`tokens ${channel}`]: tokens,
       ...(isPriceUnknown && { [`unpriced ${channel}`]: tokens }),
@@ -69,15 +80,28 @@ export class Ledger {
   /** Each channel's totals over the last `days`, today included. */
   async byChannel(days: number): Promise<Map<string, Spent>> {
     const totals = new Map<string, Spent>();
-    const entries = await Promise.all(Array.from({ length: days }, (_, back) => this.#day(back).entries()));
-    for (const [key, amount] of entries.flat()) {
-      const [measure, channel] = key.split(" ") as [keyof Spent | "person", string];
-      if (channel === EVERYONE || measure === "person") continue;
+    for (const [key, amount] of (await this.#lastDays(days)).flat()) {
+      const [measure, channel] = key.split(" ") as [keyof Spent | "person" | "asker", string];
+      if (channel === EVERYONE || measure === "person" || measure === "asker") continue;
       const spent = totals.get(channel) ?? { usd: 0, calls: 0, tokens: 0, unpriced: 0 };
       spent[measure] += amount;
       totals.set(channel, spent);
     }
     return totals;
+  }
+
+  /** Over the last `days`, starting with today. */
+  async byPerson(days: number): Promise<PersonSpend[]> {
+    return (await this.#lastDays(days)).flatMap((entries, back) =>
+      entries.flatMap(([key, usd]) => {
+        const [measure, channel = "", person = "", ...name] = key.split(" ");
+        return measure === "asker" ? { channel, person, personName: name.join(" "), usd, isToday: back === 0 } : [];
+      }),
+    );
+  }
+
+  #lastDays(days: number) {
+    return Promise.all(Array.from({ length: days }, (_, back) => this.#day(back).entries()));
   }
 
   #day(back: number) {

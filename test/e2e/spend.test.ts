@@ -54,6 +54,7 @@ scenario("each budget pauses before the next model call, and spend outlives a cr
 
   const own = await slash(world, "ben", "usage");
   expect(own).toContain("$4.00 (4 model calls, 440,000 tokens), of a budget of $3.00");
+  expect(own).toMatch(/By person, in this channel\W+ben: \$\d\.00 today; \$\d\.00 in 30 days/);
   expect(own).not.toContain("All channels");
   expect(await slash(world, "ana", "usage")).toMatch(
     /All channels: \$6\.50 today.*\$6\.50 this month[\s\S]*\$4\.00[\s\S]*\$1\.50[\s\S]*\$1\.00/,

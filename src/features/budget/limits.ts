@@ -176,7 +176,8 @@ export function budgetDeps(
     }),
 
     async recordSpend({ run, model, ...charge }, id) {
-      await ledger.record({ ...charge, channel: channel.key, person: personKey(channel, run) }, id);
+      const asker = { person: personKey(channel, run), personName: services.secrets.mask(run.asker.name) };
+      await ledger.record({ ...charge, ...asker, channel: channel.key }, id);
       reservations.noteCost(model, charge.usd);
       const mayBeLow = lastRead.some(({ shared, spent, limit }) => shared && spent + charge.usd >= limit * WARN_AT);
       // No admin can see a DM, so the next call in a channel tells them.

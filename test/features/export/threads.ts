@@ -1,5 +1,6 @@
 // Threads to export, built event by event.
 
+import { frame, textBlock } from "../../../src/agent/wording.js";
 import type { Outcome, ThreadEvent } from "../../../src/domain/events.js";
 import type { Finding } from "../../../src/domain/findings.js";
 import { decodeEntry } from "../../../src/domain/format.js";
@@ -11,6 +12,7 @@ export const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk
 export const PLACE = { channel: { platform: "test", workspace: "W", id: "C" }, thread: "1" };
 export const unmasked = (text: string) => text;
 
+const GRAFANA = { id: "B1", name: "grafana" };
 const START = Date.UTC(2026, 2, 1, 23, 59);
 
 export class Thread implements Archive {
@@ -18,8 +20,12 @@ export class Thread implements Archive {
   readonly blobs: Archive["blobs"] = new Map();
   #calls = 0;
 
+  constructor(private readonly format = 1) {}
+
   add(event: ThreadEvent): this {
-    this.entries.push(decodeEntry(JSON.stringify({ ...event, v: 1, at: START + this.entries.length * 5000 })));
+    this.entries.push(
+      decodeEntry(JSON.stringify({ ...event, v: this.format, at: START + this.entries.length * 5000 })),
+    );
     return this;
   }
 
@@ -27,8 +33,24 @@ export class Thread implements Archive {
     return this.add(message(`m${this.entries.length}`, text, { author: { id: "U1", name } }));
   }
 
+  alert(text: string): this {
+    const result = { name: "alert", input: {}, outcome: { status: "ok", text } } as const;
+    const context = { id: "a0", attachments: [], hasHistory: false, place: PLACE, verbosity: "steps" as const };
+    this.#calls++;
+    return this.add({ type: "triggered", kind: "alert", author: GRAFANA, text, result, ...context });
+  }
+
+  /** A question, with the side talk that came before it. */
+  askAfter(talk: [from: string, at: string, said: string][], text: string): this {
+    const id = `m${this.entries.length}`;
+    const before = talk.map(([from, at, said]) => textBlock(frame("side_talk", said, { from, at })));
+    this.add(message(id, text, { hasHistory: true }));
+    return this.add({ type: "gathered", message: id, before, after: [], heard: [], problems: [] });
+  }
+
   reply(content: ReplyBlock[], stop = "end_turn"): this {
-    return this.add(replied(this.entries.length, content, stop));
+    const traits = content.map(({ name }) => ({ unnumbered: name === "chain_of_thought_step" }));
+    return this.add({ ...replied(this.entries.length, content, stop), traits } as ThreadEvent);
   }
 
   answer(text: string): this {
@@ -122,6 +144,52 @@ export function incident(extra = ""): Thread {
     .add({ type: "inherited", origin: "fork", by: bo, place: PLACE, entries: [] })
     .ask(x("And now?"))
     .add({ type: "stopped", by: bo });
+}
+
+/** An alert's run, in which one action is withdrawn, one is denied and one is approved by two people. */
+export function outage(): Thread {
+  const [ana, bo] = [
+    { id: "U1", name: "ana" },
+    { id: "U3", name: "bo" },
+  ];
+  const thread = new Thread(2);
+  const ask = (name: string, input: object, shown?: object) => {
+    const call = thread.request(name, input);
+    thread.add({ type: "approval_asked", call, expiresAt: START + 1e8, quorum: { needed: 2 }, input: shown });
+    return call;
+  };
+  const end = (call: number, status: Outcome["status"], text: string) =>
+    thread.add({ type: "call_finished", call, outcome: { status, text } });
+
+  thread
+    .alert("P99HIGH: checkout p99 is 2.4 s\nservice: checkout")
+    .call("query_metrics", { query: "pool_in_use" }, { text: "50 of 50" })
+    .call("run_js", { code: "share(result('T2'))" }, { text: "100%", read: ["T2"] })
+    .step(1, "The pool is exhausted", { evidence: ["[T3]"] })
+    .step(2, "A restart would free the pool", { dependencies: [1] });
+  const restart = ask("restart_pool", { service: "checkout" });
+  thread
+    .add({ type: "decided", call: restart, decision: "approved", by: ana })
+    .dispute("T2", "That is the staging host");
+  end(restart, "skipped", "Not run.")
+    .call("query_metrics", { query: 'pool_size{env="prod"}' }, { text: "5" })
+    .call("list_deploys", {}, { text: "v42 at 23:51" })
+    .step(1, "The 23:51 deploy cut the pool to 5 connections", { evidence: ["[T5]", "[T6]", "[T1]"] });
+  const scale = ask("scale_up", { replicas: 9 });
+  thread.add({ type: "decided", call: scale, decision: "denied", by: bo, reason: "Scaling hides the cause" });
+  end(scale, "denied", "Denied.");
+  const rollback = ask("rollback", { to: "v41" }, { to: "v41", region: "eu" });
+  for (const by of [ana, bo]) thread.add({ type: "decided", call: rollback, decision: "approved", by });
+  thread.add({ type: "call_started", call: rollback, readOnly: false });
+  end(rollback, "ok", "Rolled back to v41.")
+    .answer("The deploy cut the pool to 5 [S1]. Rolled back [T8].")
+    .add({ type: "alert_updated", author: GRAFANA, text: "Again", place: PLACE, repeat: {} })
+    .add({ type: "alert_updated", author: GRAFANA, text: "Resolved", place: PLACE })
+    .dispute("T6", "That list is cached");
+  const disputes = [`${thread.entries.at(-1)?.at} U2 T6`];
+  return thread
+    .add({ type: "overruled", disputes, by: ana, reason: "The deploy log agrees", place: PLACE })
+    .answer("It stands: the deploy cut the pool [S1], and was rolled back [T8].");
 }
 
 /** Sixty nodes: thirty calls, and thirty steps that rest on them and on each other. */
