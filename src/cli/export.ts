@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { extname } from "node:path";
 import type { Config } from "../config/index.js";
 import { decodeEntry } from "../domain/format.js";
-import { readArchive, stateOf } from "../features/export/archive.js";
+import { openingOf, readArchive, stateOf } from "../features/export/archive.js";
 import { renderExport } from "../features/export/formats.js";
 import { closeStorage } from "../runtime/storage.js";
 import type { Store } from "../store/store.js";
@@ -39,8 +39,7 @@ async function list(stores: Store[], mask: (text: string) => string): Promise<vo
   const lines: string[] = [];
   for (const { backend } of stores) {
     for (const id of await backend.threads({ limit: MOST_LISTED })) {
-      const { triggers, messages } = stateOf({ entries: (await backend.read(id, 0)).map(decodeEntry) });
-      const first = triggers.find(({ kind }) => kind === "alert") ?? messages[0];
+      const first = openingOf(stateOf({ entries: (await backend.read(id, 0)).map(decodeEntry) }));
       const question = oneLine(mask(first?.text ?? ""), 60).replace(/\p{Cc}/gu, "");
       if (first) lines.push(`${new Date(first.at).toISOString().slice(0, 16)}Z  ${id}  ${question}`);
     }

@@ -29,6 +29,8 @@ export async function auditScenario(world: World, start: () => Promise<unknown>,
   chat.slash("sales", "ana", "/think audit 7");
   await world.says("had 0 calls");
   chat.slash("ops", "ana", "/think audit");
-  const file = await until("the file", () => chat.asides.flatMap(({ files }) => files).find(({ name }) => name.startsWith("audit-")));
+  const file = await until("the file", () =>
+    chat.asides.flatMap(({ files }) => files).find(({ name }) => name.startsWith("audit-")),
+  );
   expect(String(file.bytes)).toMatch(/^\uFEFFtime,.*\r\n.*,T2,person,ben .*POOL7.*,true,approved,"?ana .*,ok\r\n$/);
 }

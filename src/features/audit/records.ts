@@ -88,7 +88,7 @@ function describeCall(thread: string, call: Call, { at, askers }: Occasion, mask
     channel: parseThreadId(thread).channel,
     thread,
     call: label ?? null,
-    origin: run.asks[0].trigger ?? (run.replay ? "workflow" : "person"),
+    origin: run.isChallenge ? "challenge" : (run.asks[0].trigger ?? (run.replay ? "workflow" : "person")),
     asked_by: masked(run.asker),
     steered_by: askers.filter(({ id }) => id !== run.asker.id).map(masked),
     tool: mask(name),

@@ -41,6 +41,10 @@ export function stateOf({ entries }: Pick<Archive, "entries">): ThreadState {
   return state;
 }
 
+/** The alert or the question that a thread is about. */
+export const openingOf = ({ triggers, messages }: ThreadState) =>
+  triggers.find(({ kind }) => kind === "alert") ?? messages[0];
+
 export type Mask = (text: string) => string;
 
 /** How PNG, JPEG, GIF, WebP and PDF files begin in base64. */

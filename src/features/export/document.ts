@@ -21,17 +21,36 @@ export interface Card {
 
 export interface Moment {
   at: number;
+  /** Its seconds are not known. */
+  isToMinute?: boolean;
   text: string;
 }
 
 export type Section = { title: string; cards: Card[] } | { title: string; moments: Moment[] };
 
 export interface GraphNode {
-  label: string;
+  kind: "call" | "action" | "step" | "answer" | "dispute";
+  title: string;
   gist: string;
   status: Status;
-  restsOn: string[];
-  contradicts: string[];
+  /** The id of the card or section that has its details. */
+  anchor: string;
+}
+
+export interface GraphEdge {
+  from: GraphNode;
+  to: GraphNode;
+  /** For "rests", it is `to` that rests on `from`. */
+  kind: "rests" | "disputes" | "contradicts" | "revised";
+}
+
+export interface Graph {
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+  /** How many reads are left out because nothing rests on them. */
+  unlinkedCalls: number;
+  /** More is left out, because it would be too large. */
+  isCut: boolean;
 }
 
 export interface Report {
@@ -39,12 +58,14 @@ export interface Report {
   summary: string;
   /** What a reader needs first. The graph goes between these and the details. */
   lead: Section[];
-  graph: GraphNode[];
+  graph?: Graph;
   details: Section[];
 }
 
-export const utcClock = (at: number) => new Date(at).toISOString().slice(-13, -5);
-export const utc = (at: number) => `${dayOf(at)} ${utcClock(at)} UTC`;
+export const utcClock = (at: number, isToMinute = false) => new Date(at).toISOString().slice(-13, isToMinute ? -8 : -5);
+export const utc = (at: number, isToMinute = false) => `${dayOf(at)} ${utcClock(at, isToMinute)} UTC`;
+
+export const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 
 /** A named fact as a list of one block, or an empty list if there is no text. */
 export const fact = (name: string, text?: string): Block[] => (text ? [{ type: "fact", name, text }] : []);

@@ -2,8 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { Parser, Renderer, type Tokens } from "marked";
-import { oneLine } from "../../util/text.js";
-import { type Block, byDay, type Card, type GraphNode, type Report, type Section, utcClock } from "./document.js";
+import { type Block, byDay, type Card, escapeHtml, type Report, type Section, utcClock } from "./document.js";
+import { GRAPH_STYLE, graphHtml } from "./graph-svg.js";
 import { renderTokens, safeUrl } from "./lex.js";
 
 const STYLE = `
@@ -42,23 +42,9 @@ img { max-width: 100%; }
 .moments { padding: 0; list-style: none; font-size: .9rem; }
 .moments li { display: grid; grid-template-columns: 4.75rem 1fr; padding: .15rem 0; }
 time { font-variant-numeric: tabular-nums; }
-.graph { display: block; width: 100%; max-width: 30rem; }
-.graph path { fill: none; stroke: currentColor; stroke-width: 1.3; }
-.graph .tip { fill: currentColor; stroke: none; }
-.rests { color: var(--tone); } .rests.good { color: var(--faint); }
-.contradicts { color: var(--bad); stroke-dasharray: 4 3; }
-.node rect { fill: var(--card); stroke: var(--tone); stroke-width: 1.5; }
-.node .call { fill: var(--page); stroke-width: 1; }
-.node:hover rect, .node:focus rect { stroke-width: 2.5; }
-.node { text-decoration: none; }
-.node text { fill: var(--ink); font-size: 12px; }
-.node .label { font-weight: 700; }
-.node .word { fill: var(--tone); font-weight: 600; text-anchor: end; }
-`;
+${GRAPH_STYLE}`;
 
 const CITED = /\[[TS]\d{1,6}(?:[,;] ?[TS]\d{1,6}){0,50}\]/g;
-
-const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 
 /** Renders untrusted text as HTML. `labels` are the calls and steps that have a card to link to. */
 class TextRenderer extends Renderer {
@@ -107,7 +93,7 @@ export function toHtml({ title, summary, lead, graph, details }: Report): string
   const written = (content: Section) => ({ title: content.title, body: sectionBody(renderer, content) });
   const sections = [
     ...lead.map(written),
-    ...(graph.length > 0 ? [{ title: "Graph", body: graphBody(graph) }] : []),
+    ...(graph ? [{ title: "Graph", body: graphHtml(graph) }] : []),
     ...details.map(written),
   ].map((section) => ({ ...section, id: section.title.toLowerCase().replaceAll(" ", "-") }));
   const links = sections.map((section) => `<a href="#${section.id}">${section.title}</a>`);
@@ -135,20 +121,12 @@ ${sections.map((section) => `<section id="${section.id}">\n<h2>${section.title}<
 `;
 }
 
-function graphBody(nodes: GraphNode[]): string {
-  const legend = [
-    "T is a call and S is a step. Select one for its details.",
-    nodes.some(({ restsOn }) => restsOn.length > 0) && "A solid arrow leads to a step that rests on its source.",
-    nodes.some(({ contradicts }) => contradicts.length > 0) && "A dashed arrow leads to a step that is contradicted.",
-  ];
-  return `<p class="small">${legend.filter(Boolean).join(" ")}</p>\n${graphSvg(nodes)}`;
-}
-
 function sectionBody(renderer: TextRenderer, section: Section): string {
   if ("cards" in section) return section.cards.map((content) => card(renderer, content)).join("\n");
   const days = byDay(section.moments).map(({ day, moments }) => {
     const items = moments.map(
-      ({ at, text }) => `<li><time>${utcClock(at)}</time> <span>${renderer.plain(text)}</span></li>`,
+      ({ at, isToMinute, text }) =>
+        `<li><time>${utcClock(at, isToMinute)}</time> <span>${renderer.plain(text)}</span></li>`,
     );
     return `<article><h3>${day} (UTC)</h3><ol class="moments">\n${items.join("\n")}\n</ol></article>`;
   });
@@ -181,90 +159,4 @@ function block(renderer: TextRenderer, content: Block): string {
     case "image":
       return `<p><img alt="An image that the call returned" src="data:${content.mediaType};base64,${content.base64}"></p>`;
   }
-}
-
-// The graph of steps and calls is an SVG with one node in each row and edges in lanes beside them, so it never grows
-// wide.
-const WIDTH = 380;
-const ROW = 54;
-const NODE_HEIGHT = 44;
-const LANE = 11;
-/** Room between the nodes and the first lane, for arrowheads. */
-const CLEARANCE = 14;
-const CHARACTER_WIDTH = 6.3;
-
-/** The edges that fan out from one row. They share a lane. */
-interface Bundle {
-  from: number;
-  to: number[];
-  top: number;
-  bottom: number;
-  lane: number;
-}
-
-function graphSvg(nodes: GraphNode[]): string {
-  const rows = new Map(nodes.map(({ label }, row) => [label, row]));
-  const rowsOf = (labels: string[]) => labels.flatMap((label) => rows.get(label) ?? []);
-  const dependents = nodes.map((): number[] => []);
-  for (const [row, { restsOn }] of nodes.entries())
-    for (const support of rowsOf(restsOn)) dependents[support]?.push(row);
-  const supports = assignLanes(dependents, 120);
-  const conflicts = assignLanes(
-    nodes.map(({ contradicts }) => rowsOf(contradicts)),
-    44,
-  );
-  const [left, right] = [supports.width, WIDTH - conflicts.width];
-  const drawn = [
-    ...supports.bundles.map((bundle) =>
-      edges(bundle, left, -supports.offset(bundle), `rests ${nodes[bundle.from]?.status.tone}`),
-    ),
-    ...conflicts.bundles.map((bundle) => edges(bundle, right, conflicts.offset(bundle), "contradicts")),
-    ...nodes.map((node, row) => box(node, left, row * ROW + 1, right - left)),
-  ];
-  const size = `viewBox="0 0 ${WIDTH} ${nodes.length * ROW}"`;
-  return `<svg class="graph" ${size} role="group" aria-label="Graph of steps and calls">\n${drawn.join("\n")}\n</svg>`;
-}
-
-/** Gives each bundle the innermost lane that is free, and squeezes the lanes into `maxWidth`. */
-function assignLanes(targets: number[][], maxWidth: number) {
-  const bundles = targets
-    .map((to, from): Bundle => ({ from, to, top: Math.min(from, ...to), bottom: Math.max(from, ...to), lane: 0 }))
-    .filter(({ top, bottom }) => top < bottom)
-    .sort((one, other) => one.top - other.top);
-  const busyUntil: number[] = [];
-  for (const bundle of bundles) {
-    // Edges leave a node below where they enter it, so a lane that ends in a row can start again in it.
-    const free = busyUntil.findIndex((end) => end < bundle.top || (end === bundle.top && bundle.from === end));
-    bundle.lane = free < 0 ? busyUntil.length : free;
-    busyUntil[bundle.lane] = bundle.bottom + (bundle.from === bundle.bottom ? 0.5 : 0);
-  }
-  const width = bundles.length > 0 ? Math.min(maxWidth, CLEARANCE + busyUntil.length * LANE) : 1;
-  const offset = ({ lane }: Bundle) => Number((CLEARANCE + (lane * (width - CLEARANCE)) / busyUntil.length).toFixed(1));
-  return { bundles, width, offset };
-}
-
-/** `side` is the x of the nodes' edge, and `offset` the lane's signed distance from it. */
-function edges({ from, to }: Bundle, side: number, offset: number, style: string): string {
-  const out = Math.sign(offset);
-  const start = from * ROW + 32;
-  const paths = to.map((row) => {
-    const end = row * ROW + 14;
-    const turn = Math.sign(end - start) * 6;
-    const line = `M${side} ${start}h${offset - out * 6}q${out * 6} 0 ${out * 6} ${turn}V${end - turn}q0 ${turn} ${-out * 6} ${turn}H${side}`;
-    return `<path d="${line}"/><path class="tip" d="M${side} ${end}l${out * 7} -3.5v7z"/>`;
-  });
-  return `<g class="${style}">${paths.join("")}</g>`;
-}
-
-function box({ label, gist, status }: GraphNode, x: number, y: number, width: number): string {
-  const isCall = label.startsWith("T");
-  const inner = width - 20;
-  return [
-    `<a href="#${label}" class="node ${status.tone}"><title>${escapeHtml(oneLine(gist, 300))}</title>`,
-    `<rect x="${x}" y="${y}" width="${width}" height="${NODE_HEIGHT}" rx="${isCall ? 2 : 10}" class="${isCall ? "call" : "step"}"/>`,
-    // The nested svg clips text whose characters are wider than CHARACTER_WIDTH, such as Chinese.
-    `<svg x="${x + 10}" y="${y}" width="${inner}" height="${NODE_HEIGHT}">`,
-    `<text y="18" class="label">${label}</text><text x="${inner}" y="18" class="word">${status.word}</text>`,
-    `<text y="35">${escapeHtml(oneLine(gist, Math.floor(inner / CHARACTER_WIDTH)))}</text></svg></a>`,
-  ].join("");
 }

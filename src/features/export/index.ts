@@ -11,7 +11,7 @@ import { isStepLabel, stepLabel } from "../../domain/labels.js";
 import { UserError } from "../../util/errors.js";
 import { formatBytes, oneLine, plural } from "../../util/text.js";
 import { requireStep } from "../reasoning/dispute.js";
-import { type Archive, readArchive, stateOf } from "./archive.js";
+import { type Archive, openingOf, readArchive, stateOf } from "./archive.js";
 import { eraseForks, forgetForks, forksMadeFrom, recordFork } from "./forks.js";
 import { exportFile, importFile } from "./transfer.js";
 
@@ -24,7 +24,7 @@ const formatIn = (args: string) =>
 const exportThread: Command = {
   name: "export",
   args: "[md|json|html]",
-  summary: "Gives this thread as a handoff, as data, or as a page with its graph",
+  summary: "Gives this thread as a draft postmortem, as data, or as a page with its graph",
   matches: (args) => formatIn(args) !== undefined,
   suggest: () => [...FORMATS],
   async run(args, request) {
@@ -116,8 +116,9 @@ async function startFromArchive(
 ): Promise<{ id: string; link?: string }> {
   const { services, channel, author } = request;
   requireRoomForThreads(request, origin);
-  const { messages, chain, labelled } = stateOf(archive);
-  const question = oneLine(services.secrets.mask(messages[0]?.text ?? ""), 300);
+  const state = stateOf(archive);
+  const { chain, labelled } = state;
+  const question = oneLine(services.secrets.mask(openingOf(state)?.text ?? ""), 300);
   const opening: Part[] = [
     { type: "markdown", text: `🌿 ${escapeMarkdown(author.name)} ${how}: ${escapeMarkdown(question)}` },
   ];

@@ -15,7 +15,7 @@ function section(content: Section): string[] {
   if ("cards" in content) return [heading, ...content.cards.flatMap(card)];
   const days = byDay(content.moments).flatMap(({ day, moments }) => [
     `**${day}** (UTC)`,
-    moments.map(({ at, text }) => `- ${utcClock(at)} ${literalLine(text)}`).join("\n"),
+    moments.map(({ at, isToMinute, text }) => `- ${utcClock(at, isToMinute)} ${literalLine(text)}`).join("\n"),
   ]);
   return [heading, ...days];
 }

@@ -1,74 +1,143 @@
-// Decides what the Markdown and HTML exports say. A section with nothing to say is left out.
+// Decides what the Markdown and HTML exports say: a draft postmortem. A section with nothing to say is left out.
 
 import { openContradictions, statusOf, supportsOf } from "../../agent/chain.js";
 import { describeMarks } from "../../agent/citations.js";
-import { fold } from "../../agent/fold/index.js";
-import { awaitsAnswer, awaitsApproval, type Call, type Run } from "../../agent/run.js";
-import { ThreadState } from "../../agent/state.js";
-import type { Item, ItemOf } from "../../agent/timeline.js";
-import type { Entry, EntryOf } from "../../domain/events.js";
+import { askersOf, awaitsApproval, type Call, type Dispute, type Run, resultsRead } from "../../agent/run.js";
+import type { ThreadState } from "../../agent/state.js";
+import type { ItemOf } from "../../agent/timeline.js";
+import type { Entry } from "../../domain/events.js";
 import type { Finding, Step } from "../../domain/findings.js";
 import { stepLabel } from "../../domain/labels.js";
 import { inspectImage } from "../../util/images.js";
 import { formatDuration, formatNumber, head, oneLine, plural } from "../../util/text.js";
 import type { Archive, Mask } from "./archive.js";
-import {
-  type Block,
-  type Card,
-  fact,
-  type GraphNode,
-  type Moment,
-  type Report,
-  type Section,
-  type Status,
-  utc,
-} from "./document.js";
+import { type Block, type Card, fact, type Report, type Section, utc } from "./document.js";
+import { graphOf } from "./graph.js";
+import { type Support, ThreadHistory } from "./history.js";
+import type { Remark } from "./side-talk.js";
+import { callStatus, describeApproval, inputOf, isAction, namesOf, STATUSES } from "./status.js";
 
 export function reportOn({ entries }: Archive, mask: Mask): Report {
-  const { state, timeline, decisions } = historyOf(entries, mask);
+  const history = new ThreadHistory(entries, mask);
+  const { state, timeline, decisions, alert, remarks } = history;
   const { messages, labelled, chain } = state;
-  const answers = state.timeline.items.flatMap((item) => (item.kind === "answer" ? answerCard(item, mask) : []));
+  // In an alert's thread, the first message is only a follow-up.
+  const [question] = state.runs[0]?.asks[0].trigger ? [] : history.questions.values();
+  const actions = [...labelled.values()].filter(isAction);
+  const answers = state.timeline.items.flatMap((item) =>
+    item.kind === "answer" ? answerCard(history, item, mask) : [],
+  );
   const isPlain = labelled.size === 0 && timeline.length <= 2;
-  const graph = graphOf(state);
+  const graph = graphOf(history, mask);
   const models = new Set(entries.flatMap((entry) => (entry.type === "replied" ? oneLine(mask(entry.model), 60) : [])));
   const summary = [
-    "thinkthread handoff",
+    isPlain ? "thinkthread export" : "Draft postmortem, made by thinkthread from the thread's log",
+    !isPlain && periodOf(history),
     labelled.size > 0 && plural(labelled.size, "call"),
+    actions.length > 0 && plural(actions.length, "action"),
     chain.steps.length > 0 && plural(chain.steps.length, "step"),
     state.disputes.length > 0 && plural(state.disputes.length, "dispute"),
     models.size > 0 && `model: ${[...models].join(", ")}`,
   ];
   return {
-    title: oneLine(messages[0]?.text ?? "", 100) || "Thread",
+    title: oneLine(alert ? firstLine(alert) : (messages[0]?.text ?? ""), 100) || "Thread",
     summary: summary.filter(Boolean).join(" · "),
     lead: [
-      { title: "Question", cards: messages.map(questionCard) },
+      { title: "Alert", cards: alert ? [alertCard(alert, entries)] : [] },
+      { title: "Question", cards: question ? [remarkCard(question)] : [] },
       { title: "Status", cards: state.run ? unfinished(state, state.run) : [] },
       { title: answers.length > 1 ? "Current answer" : "Answer", cards: answers.slice(-1) },
     ].filter(hasContent),
-    graph: graph.length > 1 || chain.steps.length > 0 ? graph : [],
+    graph: graph.nodes.length > 0 ? graph : undefined,
     details: [
+      { title: "Actions", cards: actions.map((call) => actionCard(history, call)) },
       { title: "Timeline", moments: isPlain ? [] : timeline },
+      { title: "What people said", cards: remarks.some((each) => each !== question) ? remarks.map(remarkCard) : [] },
       { title: "Findings", cards: chain.steps.map(stepCard) },
-      { title: "Evidence", cards: [...labelled.values()].map((call) => callCard(state, call)) },
-      { title: "Decisions", moments: decisions },
       { title: "Dissent", cards: dissentCards(state) },
+      { title: "Decisions", moments: decisions },
       { title: "Earlier answers", cards: answers.slice(0, -1) },
+      { title: "Evidence", cards: [...labelled.values()].map((call) => callCard(state, call)) },
     ].filter(hasContent),
   };
 }
 
 const hasContent = (section: Section) => ("cards" in section ? section.cards : section.moments).length > 0;
 
-const questionCard = ({ author, at, text, attachments }: EntryOf<"message">): Card => ({
-  heading: `${author.name} · ${utc(at)}`,
-  blocks: [
-    { type: "text", text: text || "(a mention alone)" },
-    ...fact("Attached", attachments.map(({ name }) => name).join(", ")),
-  ],
-});
+function periodOf({ timeline }: ThreadHistory): string | undefined {
+  const [first, last] = [timeline[0], timeline.at(-1)];
+  return first && last && `${utc(first.at, true)} to ${utc(last.at, true)}`;
+}
 
-function answerCard({ run, text, citations, marks, reworks }: ItemOf<"answer">, mask: Mask): Card {
+const firstLine = ({ text, extras }: Remark) => (text || (extras[0]?.text ?? "")).trim().split("\n", 1).join("");
+
+function remarkCard({ author, at, text, extras, isToBot, isToMinute, isRewritten }: Remark): Card {
+  const said = text || (isToBot ? "(a mention alone)" : "");
+  return {
+    heading: `${author} · ${utc(at, isToMinute)}${isToBot ? " · to the bot" : isRewritten ? " · as rewritten later" : ""}`,
+    blocks: [
+      ...(said ? [{ type: "text", text: said } as const] : []),
+      ...extras.flatMap(({ name, text }) => fact(name, text)),
+    ],
+  };
+}
+
+function alertCard(alert: Remark, entries: Entry[]): Card {
+  const { heading, blocks } = remarkCard(alert);
+  const updates = entries.filter((entry) => entry.type === "alert_updated");
+  const repeats = updates.filter(({ repeat }) => repeat);
+  const last = repeats.at(-1);
+  return {
+    heading,
+    blocks: [
+      ...blocks,
+      ...fact("Repeated", last && `${plural(repeats.length, "time")}, last at ${utc(last.at)}`),
+      ...updates.flatMap(({ at, text, repeat }) => (repeat ? [] : fact(utc(at), text))),
+    ],
+  };
+}
+
+const INHERITED = {
+  fork: "This was in the thread that this one was forked from.",
+  import: "This comes from an imported file, which may have been edited.",
+};
+
+function actionCard({ state, callTimes, inherited }: ThreadHistory, call: Call): Card {
+  const { label, name, run, started, approval, outcome } = call;
+  const [at, origin] = [callTimes.get(call), inherited.get(call)];
+  const steerers = askersOf(run).slice(1);
+  const asker = {
+    alert: `An alert from ${run.asker.name}`,
+    watch: `A watch that ${run.asker.name} set`,
+    challenge: `A challenge that ${run.asker.name} asked for`,
+    person: run.asker.name,
+  };
+  const args = JSON.stringify(inputOf(call));
+  return {
+    heading: `[${label}] ${name}${at === undefined ? "" : ` · ${utc(at)}`}`,
+    status: callStatus(state, call),
+    blocks: [
+      ...(origin ? [{ type: "warning", text: INHERITED[origin] } as const] : []),
+      ...fact("Decision", describeApproval(call)),
+      ...fact(
+        "Run started by",
+        asker[run.asks[0].trigger ?? "person"] + (steerers.length > 0 ? `, and steered by ${namesOf(steerers)}` : ""),
+      ),
+      ...(approval?.restsOn ?? []).flatMap((support) => fact("Rested on", describeSupport(state, support))),
+      ...(args === "{}" ? [] : [excerpt("Arguments", args)]),
+      ...fact("Result", started && outcome && oneLine(outcome.text, 300)),
+    ],
+  };
+}
+
+function describeSupport({ chain, labelled }: ThreadState, { label, finding }: Support): string {
+  if (!finding) return `[${label}] ${labelled.get(label)?.name}`;
+  return `[${label}] ${oneLine(finding.thought, 300)}${chain.step(label)?.current === finding ? "" : " (since replaced)"}`;
+}
+
+function answerCard({ state, questions }: ThreadHistory, answer: ItemOf<"answer">, mask: Mask): Card {
+  const { run, text, citations, marks, reworks } = answer;
+  const followUp = run === state.runs[0] ? undefined : questions.get(run.asks[0].message?.id ?? "");
   const flaws = [...citations].flatMap(([label, flaw]) => (flaw ? `[${label}] ${flaw}` : []));
   const warnings: Block[] = flaws.length > 0 ? [{ type: "warning", text: `Unsupported: ${flaws.join("; ")}.` }] : [];
   if (marks.length > 0) warnings.push({ type: "warning", text: mask(`${describeMarks(marks)}.`) });
@@ -80,9 +149,14 @@ function answerCard({ run, text, citations, marks, reworks }: ItemOf<"answer">, 
     return fact(`After ${dispute.by.name} disputed ${dispute.target}`, all.join("; ") || "nothing was revised");
   });
   return {
-    heading: `To ${run.asker.name} · ${utc(run.endedAt ?? run.startedAt)}`,
+    heading: `${run.asks[0].trigger === "alert" ? "On the alert" : `To ${run.asker.name}`} · ${utc(run.endedAt ?? run.startedAt)}`,
     // The answer is masked again here, because it is joined from pieces and a secret may span two of them.
-    blocks: [{ type: "markdown", text: mask(text) }, ...warnings, ...changes],
+    blocks: [
+      ...fact("Asked", oneLine(followUp?.text ?? "", 300)),
+      { type: "markdown", text: mask(text) },
+      ...warnings,
+      ...changes,
+    ],
   };
 }
 
@@ -100,27 +174,10 @@ function unfinished(state: ThreadState, { status, stoppedBy, halt }: Run): Card[
 
 const EXCERPT_LENGTH = 2000;
 
-const STATUSES = {
-  sound: { word: "stands", tone: "good" },
-  stale: { word: "stale", tone: "doubt" },
-  disputed: { word: "disputed", tone: "bad" },
-  ok: { word: "ok", tone: "good" },
-  error: { word: "failed", tone: "bad" },
-  denied: { word: "denied", tone: "bad" },
-  skipped: { word: "not run", tone: "neutral" },
-  unknown: { word: "outcome unknown", tone: "doubt" },
-} satisfies Record<string, Status>;
-
 const cite = (labels: string[]) => labels.map((label) => `[${label}]`).join(" ");
 const contradictedBy = ({ contradicts = [] }: Finding) => [...new Set(contradicts)].map(stepLabel);
 const confidenceOf = ({ confidence }: Finding) =>
   confidence === undefined ? "" : ` · ${Math.round(confidence * 100)}% confident`;
-
-function callStatus({ chain }: ThreadState, call: Call): Status {
-  if (!call.outcome) return { word: awaitsApproval(call) ? "awaits approval" : "unfinished", tone: "doubt" };
-  const isDisputed = call.outcome.status === "ok" && chain.callObjections.has(call.label ?? "");
-  return STATUSES[isDisputed ? "disputed" : call.outcome.status];
-}
 
 function stepCard(step: Step): Card {
   const { current, history, staleFrom } = step;
@@ -142,14 +199,15 @@ function stepCard(step: Step): Card {
 }
 
 function callCard(state: ThreadState, call: Call): Card {
-  const { label, name, input, outcome, approval } = call;
-  const args = JSON.stringify(input ?? {});
+  const { label, name, outcome, approval } = call;
+  const args = JSON.stringify(inputOf(call));
   return {
     label,
     heading: outcome?.ms === undefined ? name : `${name} · ${formatDuration(outcome.ms)}`,
     status: callStatus(state, call),
     blocks: [
       ...(args === "{}" ? [] : [excerpt("Arguments", args)]),
+      ...fact("Worked out from", cite(resultsRead(call).filter((read) => state.labelled.has(read)))),
       ...fact("Why it needed approval", approval?.reason),
       ...(outcome ? [excerpt("Result", outcome.text, outcome.whole?.length)] : []),
       ...(outcome?.images ?? []).flatMap(({ source }) => image(source.data)),
@@ -170,139 +228,31 @@ function image(base64: string): Block[] {
   return source ? [{ type: "image", mediaType: source.media_type, base64: source.data }] : [];
 }
 
+function disputeCard({ by, target, reason, at, stale, withdrew, overruled, isCarried }: Dispute): Card {
+  return {
+    heading: `${by.name} disputed [${target}] · ${utc(at)}`,
+    status: overruled && { word: "overruled", tone: "neutral" },
+    blocks: [
+      { type: "text", text: reason },
+      ...fact("Made in", isCarried ? "the thread that this one was forked from" : undefined),
+      ...fact(overruled ? "Made stale, until it was overruled" : "Made stale", cite(stale)),
+      ...fact("Withdrew", cite(withdrew)),
+      ...(overruled ? fact(`Overruled by ${overruled.by.name} at ${utc(overruled.at)}`, overruled.reason) : []),
+    ],
+  };
+}
+
 function dissentCards({ disputes, chain }: ThreadState): Card[] {
-  const objections = disputes.map(({ by, target, reason, at, stale }) => ({ by: by.name, target, reason, at, stale }));
+  const cards = disputes.map(disputeCard);
   // Steps that were imported from a chain file may carry objections made in another thread.
-  const made = new Set(objections.map(({ target, at }) => `${target} ${at}`));
+  const made = new Set(disputes.map(({ target, at }) => `${target} ${at}`));
   for (const step of chain.steps) {
     const target = stepLabel(step.current.step_number);
-    for (const objection of step.objections.filter(({ at }) => !made.has(`${target} ${at}`))) {
-      objections.push({ ...objection, target, stale: [] });
-    }
+    for (const { by, reason, at } of step.objections.filter(({ at }) => !made.has(`${target} ${at}`)))
+      cards.push({ heading: `${by} disputed [${target}] · ${utc(at)}`, blocks: [{ type: "text", text: reason }] });
   }
-  const cards: Card[] = objections.map(({ by, target, reason, at, stale }) => ({
-    heading: `${by} disputed [${target}] · ${utc(at)}`,
-    blocks: [{ type: "text", text: reason }, ...fact("Made stale", cite(stale))],
-  }));
   const open = openContradictions(chain).map(([one, other]): Block => {
     return { type: "text", text: `[${one}] contradicts [${other}], and both stand.` };
   });
   return open.length > 0 ? [...cards, { heading: "Open contradictions", blocks: open }] : cards;
-}
-
-/** A call is placed just before the first step that rests on it, which keeps edges short. Uncited calls come last. */
-function graphOf(state: ThreadState): GraphNode[] {
-  const nodes = new Map<string, GraphNode>();
-  const addCall = (label: string) => {
-    const call = state.labelled.get(label);
-    if (call)
-      nodes.set(label, { label, gist: call.name, status: callStatus(state, call), restsOn: [], contradicts: [] });
-  };
-  for (const step of state.chain.steps) {
-    const { current } = step;
-    const label = stepLabel(current.step_number);
-    const restsOn = supportsOf(current);
-    restsOn.forEach(addCall);
-    const status = STATUSES[statusOf(step)];
-    nodes.set(label, { label, gist: current.thought, status, restsOn, contradicts: contradictedBy(current) });
-  }
-  for (const label of state.labelled.keys()) addCall(label);
-  return [...nodes.values()];
-}
-
-// The thread's state records few times, so the timeline is built by folding the log and noting what each event changes.
-const GIST_LENGTH = 160;
-const DECISION_WORDS = { approved: "approved", always: "approved, and always allowed,", denied: "denied" };
-const REPLIES = { accept: "answered", decline: "declined", cancel: "cancelled" };
-
-const gist = (text: string) => oneLine(text, GIST_LENGTH);
-const nameOf = ({ label, name }: Call) => (label ? `[${label}] ${name}` : name);
-
-function historyOf(entries: Entry[], mask: Mask) {
-  const state = new ThreadState();
-  const timeline: Moment[] = [];
-  const decisions: Moment[] = [];
-  for (const entry of entries) {
-    const shown = state.timeline.items.length;
-    const describeDecision = watchDecision(state, entry);
-    const call = entry.type === "call_finished" ? state.calls[entry.call] : undefined;
-    const finishing = call?.outcome ? undefined : call;
-    fold(state, entry);
-
-    const decision = describeDecision?.();
-    if (decision) decisions.push({ at: entry.at, text: decision });
-    const items = state.timeline.items.slice(shown).map((item) => describeItem(item, mask));
-    for (const text of [describeEntry(entry), decision, finishing && describeResult(state, finishing), ...items]) {
-      if (text) timeline.push({ at: entry.at, text });
-    }
-  }
-  return { state, timeline, decisions };
-}
-
-/** Call this before folding the event, and call its result afterwards. An event that came too late is not described. */
-function watchDecision(state: ThreadState, entry: Entry): (() => string | undefined) | undefined {
-  switch (entry.type) {
-    case "decided": {
-      const call = state.calls[entry.call];
-      return call && awaitsApproval(call) ? () => describeDecided(call) : undefined;
-    }
-    case "question_answered": {
-      const pending = state.questions[entry.question];
-      if (!pending || !awaitsAnswer(pending)) return undefined;
-      const asked = `${nameOf(pending.call)}: ${gist(pending.question.message)}`;
-      return () => `${entry.by?.name ?? "The bot"} ${REPLIES[entry.answer.action]} a question from ${asked}`;
-    }
-    case "stopped":
-      return state.activeRun && (() => `${entry.by.name} stopped the run`);
-    case "resumed": {
-      const halt = state.run?.status === "halted" ? state.run.halt : undefined;
-      const action = halt?.cause === "budget" ? "let the run go past its budget" : "retried the run";
-      return () =>
-        halt?.resumedBy === null ? "The budget had room again" : halt?.resumedBy && `${halt.resumedBy.name} ${action}`;
-    }
-    default:
-      return undefined;
-  }
-}
-
-function describeDecided(call: Call): string {
-  const { decision, by } = call.approval ?? {};
-  if (!decision || decision === "withdrawn") return `${nameOf(call)} still needs approval`;
-  if (decision === "expired") return `Nobody approved ${nameOf(call)} in time, so it was denied`;
-  return `${by?.name ?? "The bot"} ${DECISION_WORDS[decision]} ${nameOf(call)}`;
-}
-
-function describeEntry(entry: Entry): string | undefined {
-  if (entry.type === "message") return `${entry.author.name} wrote: ${gist(entry.text) || "(a mention alone)"}`;
-  if (entry.type === "edited") return `A message was edited to: ${gist(entry.text)}`;
-  if (entry.type !== "inherited") return undefined;
-  return entry.origin === "fork"
-    ? `${entry.by.name} forked the thread here`
-    : `${entry.by.name} imported all of the above from a file, which may have been edited`;
-}
-
-function describeResult(state: ThreadState, call: Call): string | undefined {
-  const record = call.outcome?.record;
-  if (record?.type === "chain_cleared") return "The findings were cleared";
-  if (record?.type === "chain_imported") return "The findings were replaced from a chain file";
-  if (record?.type !== "step") return call.label && `${nameOf(call)}: ${callStatus(state, call).word}`;
-  const label = stepLabel(record.finding.step_number);
-  return `[${label}] ${state.chain.step(label)?.history.length ? "revised" : "recorded"}: ${gist(record.finding.thought)}`;
-}
-
-function describeItem(item: Item, mask: Mask): string | undefined {
-  switch (item.kind) {
-    case "answer":
-      return `Answered: ${gist(mask(item.text)).replace(/\*\*|`/g, "")}`;
-    case "approval":
-      return `Approval was asked for ${nameOf(item.call)}`;
-    case "question":
-      return `${nameOf(item.pending.call)} asked: ${gist(item.pending.question.message)}`;
-    case "dispute":
-      return `${item.dispute.by.name} disputed [${item.dispute.target}], saying: ${gist(item.dispute.reason)}`;
-    case "halt":
-      return `The run halted: ${gist(item.halt.text)}`;
-    default:
-      return undefined;
-  }
 }

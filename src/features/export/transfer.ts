@@ -7,6 +7,8 @@ import { type Archive, readArchive } from "./archive.js";
 import type * as jobs from "./jobs.js";
 
 const SMALL_BYTES = 128 * 1024;
+/** Laying out the graph of a longer thread can hold up other work. */
+const SMALL_GRAPH_EVENTS = 60;
 
 const inThread = offThread<typeof jobs>(new URL("./jobs.js", import.meta.url));
 /** An export holds its whole thread in memory, so those that wait have not read theirs yet. */
@@ -16,7 +18,8 @@ export const exportFile = (store: ThreadStore, format: "md" | "json" | "html", s
   oneAtATime(async () => {
     const archive = await readArchive(store);
     const args = [archive, format, secrets.known(), maxBytes] as const;
-    return (await isSmall(archive)) ? (await import("./jobs.js")).render(...args) : inThread("render", ...args);
+    const isQuick = (format !== "html" || archive.entries.length <= SMALL_GRAPH_EVENTS) && (await isSmall(archive));
+    return isQuick ? (await import("./jobs.js")).render(...args) : inThread("render", ...args);
   });
 
 export async function importFile(bytes: Uint8Array, name: string, secrets: Secrets): Promise<Archive> {

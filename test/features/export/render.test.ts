@@ -5,19 +5,22 @@ import { marked } from "marked";
 import { describe, expect, test } from "vitest";
 import type { Archive } from "../../../src/features/export/archive.js";
 import { renderExport } from "../../../src/features/export/formats.js";
+import { reportOn } from "../../../src/features/export/report.js";
 import { Secrets } from "../../../src/secrets/mask.js";
-import { incident, investigation, MARKUP, PNG, Thread, unmasked } from "./threads.js";
+import { incident, investigation, MARKUP, outage, PLACE, PNG, Thread, unmasked } from "./threads.js";
 
 const SECTIONS = [
   "Question",
   "Status",
   "Current answer",
+  "Actions",
   "Timeline",
+  "What people said",
   "Findings",
-  "Evidence",
-  "Decisions",
   "Dissent",
+  "Decisions",
   "Earlier answers",
+  "Evidence",
 ];
 
 /** The export as a reader's browser would have it. */
@@ -43,7 +46,7 @@ describe.each(["md", "html"] as const)("%s", (format) => {
     expect(page.values("a", "href").filter((href) => !/^(#|https?:|mailto:)/.test(href))).toEqual([]);
   };
 
-  test("a handoff says what was found, decided and disputed, by whom and when", () => {
+  test("a report says what was found, decided and disputed, by whom and when", () => {
     const { text } = pageOf(incident(), format);
     for (const expected of [
       "ana · 2026-03-01 23:59:00 UTC",
@@ -60,6 +63,53 @@ describe.each(["md", "html"] as const)("%s", (format) => {
     ])
       expect(text).toContain(expected);
     expect(text).not.toContain("latecomer");
+  });
+
+  test("an alert's thread gives the alert, and each action with all who decided", () => {
+    const page = pageOf(outage(), format);
+    expect(page.texts("h1")).toEqual(["P99HIGH: checkout p99 is 2.4 s"]);
+    for (const expected of [
+      "Repeated: 1 time",
+      "grafana updated the alert: Resolved",
+      "Decision: Withdrawn when chen disputed T2 (signed by ana, 1 of 2)",
+      "Decision: Denied by bo: Scaling hides the cause",
+      "Decision: Approved by ana and bo",
+      '{"to":"v41","region":"eu"}',
+      "ana approved [T8] rollback (1 of 2)",
+      "Overruled by ana at 2026-03-02 00:02:25 UTC: The deploy log agrees",
+    ])
+      expect(page.text).toContain(expected);
+  });
+
+  test("side talk is shown at its own time, and a bot's first message is the alert", () => {
+    const thread = new Thread()
+      .askAfter(
+        [
+          ["pager (a bot)", "2026-03-01T23:40Z", "DISK FULL\ndb-1"],
+          ["bo", "2026-03-01T23:45Z", `Again?${MARKUP}`],
+        ],
+        "Why?",
+      )
+      .answer("Logs.")
+      .askAfter([["ci (a bot)", "2026-03-01T23:59Z", "Deployed"]], "Still?");
+    const page = pageOf(thread, format);
+    expect(page.texts("h1")).toEqual(["DISK FULL"]);
+    expect(page.texts("script")).toEqual([]);
+    expect(page.texts("li").map((text) => text.split(": ")[0])).toEqual([
+      "23:40 pager (a bot) raised the alert",
+      "23:45 bo said",
+      "23:59:00 ana wrote",
+      "23:59:10 Answered",
+      "23:59 ci (a bot) said",
+      "23:59:15 ana wrote",
+    ]);
+  });
+
+  test("an imported action says so, even after a fork", () => {
+    const thread = outage();
+    for (const origin of ["import", "fork"] as const)
+      thread.add({ type: "inherited", origin, by: { id: "U9", name: "eve" }, place: PLACE, entries: [] });
+    expect(pageOf(thread, format).text.match(/This comes from an imported file/g)).toHaveLength(3);
   });
 
   test("a plain question stays plain", () => {
@@ -153,20 +203,26 @@ test("the page's policy allows its own style and nothing from outside", () => {
 test("the graph links each node to its details, and gives its status in words", () => {
   const page = pageOf(investigation(), "html");
   const targets = page.values(".node", "href");
-  expect(targets).toHaveLength(60);
-  expect(targets.toSorted()).toEqual(
-    page
-      .values("article[id]", "id")
-      .map((id) => `#${id}`)
-      .toSorted(),
-  );
+  expect(targets).toHaveLength(62);
+  expect(page.values("[id]", "id").map((id) => `#${id}`)).toEqual(expect.arrayContaining(targets));
   expect(page.texts('[href="#T20"] .word, [href="#S20"] .word, [href="#T22"] .word')).toEqual([
     "disputed",
-    "stale",
     "failed",
+    "stale",
   ]);
-  expect(page.texts(".contradicts .tip")).toHaveLength(3);
-  expect(pageOf(incident(), "html").texts(".rests .tip")).toHaveLength(1);
+  expect(page.texts(".edge.contradicts")).toHaveLength(3);
+});
+
+test("the graph shows a fall from a dispute to the approval that it withdrew", () => {
+  const { graph } = reportOn(outage(), unmasked);
+  const fallen = graph?.edges.filter(({ from, kind }) => kind !== "revised" && /bad|doubt/.test(from.status.tone));
+  expect(fallen?.map(({ from, to }) => `${from.title} > ${to.title} (${to.status.word})`).sort()).toEqual([
+    "S1, version 1 > S2 (stale)",
+    "S2 > T4 restart_pool (withdrawn)",
+    "T2 query_metrics > T3 run_js (stale)",
+    "T3 run_js > S1, version 1 (replaced)",
+    "chen > T2 query_metrics (disputed)",
+  ]);
 });
 
 test("an image that is not a raster is left out, whatever it claims to be", () => {
