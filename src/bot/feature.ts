@@ -1,5 +1,6 @@
 // What a feature is. Each is a folder in features/, and runtime/features.ts lists them all.
 
+import type { IncomingMessage as HttpRequest } from "node:http";
 import type { Setup } from "../agent/deps.js";
 import type { ThreadLog } from "../agent/log.js";
 import type { Call, Dispute } from "../agent/run.js";
@@ -46,6 +47,8 @@ export interface Feature {
   madeFrom?(scope: ThreadScope): Promise<Derived[]>;
   /** The signal aborts when the bot stops. */
   timers?(services: Services, signal: AbortSignal, features: readonly Feature[]): Timer[];
+  /** Served on THINKTHREAD_PORT, by the processes that listen to the chat. The signal aborts when the bot stops. */
+  routes?(services: Services, signal: AbortSignal): Promise<FeatureRoute[]>;
   /** Erases what the feature stores for a channel, on `purge channel`. */
   erase?(channel: ChannelData, services: Services): Promise<void>;
   /**
@@ -173,4 +176,19 @@ export interface Timer {
   /** Begins the log line if it fails, as in "Checking schedules". */
   what: string;
   run(): Promise<void>;
+}
+
+export interface FeatureRoute {
+  /** It answers every path that starts with this. */
+  prefix: string;
+  /** Whether it has been set up to take requests from outside. Its port then serves no metrics. */
+  isInUse(): boolean;
+  /** If this rejects, the answer is a 503. */
+  handle(request: HttpRequest): Promise<HttpReply>;
+}
+
+export interface HttpReply {
+  status: number;
+  text: string;
+  headers?: Record<string, string>;
 }

@@ -49,7 +49,14 @@ interface Attempt {
 }
 
 /** Posts the message that a new thread hangs under. The attempt is stored first, so a repeat finds the same thread. */
-export async function startThread(services: Services, data: ChannelData, key: string, title: string, parts: Part[]) {
+export async function startThread(
+  services: Services,
+  data: ChannelData,
+  key: string,
+  title: string,
+  parts: Part[],
+  signal?: AbortSignal,
+) {
   const { store, now } = services;
   const { channel } = data;
   const top: Place = { channel };
@@ -68,7 +75,7 @@ export async function startThread(services: Services, data: ChannelData, key: st
     adapter.post(top, { id, text, buttons: [], isLive: false });
   const ref =
     earlier?.ref ??
-    (await callPlatform(services, "post", top, post).catch((error) => {
+    (await callPlatform(services, "post", top, post, { signal }).catch((error) => {
       throw new UserError(`I could not start a thread here. ${messageOf(error)}`);
     }));
   await marksOn(since).set(id, { since, ref });

@@ -275,6 +275,7 @@ export const SECTIONS = {
       "Characters of a result or a file that the model gets at once.",
     ),
     maxResultMb: defaulted("THINKTHREAD_MAX_RESULT_MB", amount(0.001), "5", "How much of a result is kept."),
+    maxHookMb: defaulted("THINKTHREAD_MAX_HOOK_MB", amount(0.001, 100), "5", "The body of a webhook's delivery."),
     questionsPerMinute: defaulted(
       "THINKTHREAD_QUESTIONS_PER_MINUTE",
       count(1),
@@ -316,7 +317,12 @@ export const SECTIONS = {
     port: optional(
       "THINKTHREAD_PORT",
       count(1, 65_535),
-      "Serves /healthz, and Slack over HTTP or else /metrics. When empty, it is not opened.",
+      "Serves /healthz, Slack over HTTP, and each webhook that has a THINKTHREAD_HOOK_<NAME>_SECRET. With neither of those two it serves /metrics. When empty, it is not opened.",
+    ),
+    publicUrl: optional(
+      "THINKTHREAD_PUBLIC_URL",
+      url("http", "https"),
+      "The address at which senders reach that port, for the URLs that hook add gives.",
     ),
     metricsPort: optional(
       "THINKTHREAD_METRICS_PORT",
@@ -351,3 +357,9 @@ export const VARIABLES = {
 };
 
 export const ACCESS_LISTS = Object.values(SECTIONS.Access).map(({ name }) => name);
+
+export const isHookSecret = (name: string) => /^THINKTHREAD_HOOK_\w+_SECRET$/i.test(name);
+
+/** For the processes of tools and MCP servers. Whoever has a hook's secret can start runs in its channel. */
+export const withoutHookSecrets = <Value>(env: Record<string, Value>): Record<string, Value> =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !isHookSecret(name)));

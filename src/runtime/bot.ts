@@ -144,7 +144,10 @@ export class Bot {
   async #serve(listens: boolean): Promise<Metrics> {
     const { createMetrics, serveOperations } = await import("./operations/server.js");
     const { metrics, registry } = createMetrics();
-    const close = await serveOperations(this.services, registry, { listens });
+    const { services } = this;
+    const features = listens && services.config.port ? FEATURES : [];
+    const routes = await Promise.all(features.map((feature) => feature.routes?.(services, this.#closing.signal) ?? []));
+    const close = await serveOperations(services, registry, { listens, featureRoutes: routes.flat() });
     void this.stopped.then(close);
     return metrics;
   }

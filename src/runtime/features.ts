@@ -13,6 +13,7 @@ import { budget } from "../features/budget/index.js";
 import { challenger } from "../features/challenger/index.js";
 import { data } from "../features/data/index.js";
 import { threadExport } from "../features/export/index.js";
+import { hooks } from "../features/hooks/index.js";
 import { models } from "../features/models/index.js";
 import { notes } from "../features/notes/index.js";
 import { reasoning } from "../features/reasoning/index.js";
@@ -39,6 +40,7 @@ export const FEATURES: readonly Feature[] = [
   schedules,
   reminders,
   alerts,
+  hooks,
   retention,
   toolSearch,
 ];

@@ -10,6 +10,7 @@ import type { ChannelData } from "../../store/channel.js";
 import { messageOf } from "../../util/errors.js";
 import { stringsIn } from "../../util/json.js";
 import { DAY_MS } from "../../util/time.js";
+import { eraseDeliveries } from "../hooks/store.js";
 import { eraseOldResults, fileUsesOf } from "../workflows/retention.js";
 import { wasAttachedIn } from "./traces.js";
 
@@ -71,6 +72,7 @@ export async function applyRetention(services: Services, features: readonly Feat
   const before = now() - config.retentionDays * DAY_MS;
   for (const channel of (await knownChannels(services)).map(services.channelData)) {
     await eraseOldResults({ services, channel }, before);
+    await eraseDeliveries(services, channel, ({ receivedAt }) => receivedAt < before);
     await channel.files.eraseOld(before, await unusedFiles(services, channel, before));
   }
   const busy = new Set(await store.backend.due(Number.MAX_SAFE_INTEGER));

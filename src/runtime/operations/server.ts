@@ -1,9 +1,10 @@
-// The bot's ports: health, metrics, and Slack's signed requests.
+// The bot's ports: health, metrics, Slack's signed requests, and the features' routes.
 
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
 import pTimeout from "p-timeout";
 import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
+import type { FeatureRoute, HttpReply } from "../../bot/feature.js";
 import type { Services } from "../../bot/services.js";
 import { messageOf, UserError } from "../../util/errors.js";
 import type { Metrics } from "./observer.js";
@@ -11,12 +12,13 @@ import type { Metrics } from "./observer.js";
 const STORE_ANSWERS_WITHIN_MS = 2000;
 
 type Routes = Record<string, RequestListener>;
+type FindRoute = (path: string) => RequestListener | undefined;
 
 /** Gives the function that closes the ports. */
 export async function serveOperations(
   services: Services,
   registry: Registry,
-  { listens }: { listens: boolean },
+  { listens, featureRoutes }: { listens: boolean; featureRoutes: FeatureRoute[] },
 ): Promise<() => void> {
   const { config, adapters } = services;
   const slack: { platform?: string; handleHttp?: RequestListener } | undefined = adapters.get("slack");
@@ -31,19 +33,28 @@ export async function serveOperations(
   const metrics: Routes = {
     "/metrics": async (_request, response) => send(response, 200, registry.contentType, await registry.metrics()),
   };
-  // A port that takes events is open to the internet, and metrics show tools' names and spend.
-  const hasMetrics = !config.metricsPort && Object.keys(events).length === 0;
+  // A port that takes events is open to the internet, and metrics show tools' names and spend. This is asked for each
+  // request, because `refresh` can bring a route into use.
+  const hasMetrics = () =>
+    !config.metricsPort && Object.keys(events).length === 0 && !featureRoutes.some((route) => route.isInUse());
+  const onMainPort: FindRoute = (path) => {
+    const route = featureRoutes.find(({ prefix }) => path.startsWith(prefix));
+    return route
+      ? listenerOf(route, services)
+      : (health[path] ?? events[path] ?? (hasMetrics() ? metrics[path] : undefined));
+  };
+  const onMetricsPort: FindRoute = (path) => health[path] ?? metrics[path];
   const ports = [
-    { variable: "THINKTHREAD_PORT", port: config.port, routes: { ...health, ...(hasMetrics ? metrics : events) } },
-    { variable: "THINKTHREAD_METRICS_PORT", port: config.metricsPort, routes: { ...health, ...metrics } },
+    { variable: "THINKTHREAD_PORT", port: config.port, find: onMainPort },
+    { variable: "THINKTHREAD_METRICS_PORT", port: config.metricsPort, find: onMetricsPort },
   ];
 
   const servers: Server[] = [];
   const close = () => {
     for (const server of servers) server.close().closeAllConnections();
   };
-  for (const { variable, port, routes } of ports.filter(({ port }) => port)) {
-    const server = createServer(router(routes));
+  for (const { variable, port, find } of ports.filter(({ port }) => port)) {
+    const server = createServer(router(find));
     await once(server.listen(port, config.host), "listening").catch((error) => {
       close();
       throw new UserError(
@@ -55,12 +66,24 @@ export async function serveOperations(
   return close;
 }
 
-function router(routes: Routes): RequestListener {
+function router(find: FindRoute): RequestListener {
   return (request, response) => {
     const [path = ""] = (request.url ?? "").split("?");
-    const route = path.startsWith("/") ? routes[path] : undefined;
+    const route = path.startsWith("/") ? find(path) : undefined;
     if (route) route(request, response);
     else send(response, 404, "text/plain", "Not found");
+  };
+}
+
+function listenerOf(route: FeatureRoute, { logger }: Services): RequestListener {
+  return async (request, response) => {
+    const { status, text, headers } = await route.handle(request).catch((error): HttpReply => {
+      logger.error({}, `A request to ${route.prefix} failed: ${messageOf(error)}`);
+      return { status: 503, text: "The bot cannot take this now. Send it again." };
+    });
+    // A sender that is still writing a refused body would not read the answer until it had finished.
+    request.resume();
+    response.writeHead(status, { "content-type": "text/plain; charset=utf-8", ...headers }).end(`${text}\n`);
   };
 }
 

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { parseEnvFile } from "../../../config/env-file.js";
+import { withoutHookSecrets } from "../../../config/variables.js";
 import { secretsInArguments, secretsInSetting } from "../../../secrets/find.js";
 import { messageOf } from "../../../util/errors.js";
 import { EntryError, limitsOf, type Program, type Remote, type ServerConfig, type ServerEntry } from "./entry.js";
@@ -26,7 +27,7 @@ function programOf(entry: ServerEntry, scope: Scope, fill: Fill): Program {
   if (!entry.command?.trim()) throw new EntryError([], 'needs a "command" to start or a "url" to connect to');
   const fillPath = (text: string, key: string) => fill(withHome(text), [key]);
   const env = {
-    ...(entry.envFile ? readEnvFile(resolve(scope.folder, fillPath(entry.envFile, "envFile"))) : {}),
+    ...withoutHookSecrets(entry.envFile ? readEnvFile(resolve(scope.folder, fillPath(entry.envFile, "envFile"))) : {}),
     ...fillTable(fill, "env", entry.env),
   };
   // Configs for mcp-remote name the entry's own variables in its arguments.

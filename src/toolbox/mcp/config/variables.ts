@@ -1,6 +1,7 @@
 // Expands the variables that Claude Code, VS Code and Cursor allow in a config, and our own two: dataDir and channel.
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
+import { isHookSecret } from "../../../config/variables.js";
 import type { Environment } from "../../../util/network.js";
 import { sanitise, shortHash } from "../protocol.js";
 import { EntryError, type ServerConfig } from "./entry.js";
@@ -46,6 +47,7 @@ export function expand(
       throw new EntryError(path, `uses ${form}, which only an editor can fill in. Write the value, or a variable`);
     }
     const name = kind === "input" ? id.replace(/\W/g, "_").toUpperCase() : id;
+    if (isHookSecret(name)) throw new EntryError(path, `uses ${form}, but no server is given a hook's secret`);
     const set = Object.hasOwn(scope.env, name) ? scope.env[name] : undefined;
     const value = set || (fallback ?? (kind === "input" ? scope.inputs.get(id) : undefined));
     if (value === undefined)
