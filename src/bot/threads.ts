@@ -76,7 +76,7 @@ export async function startThread(
   const ref =
     earlier?.ref ??
     (await callPlatform(services, "post", top, post, { signal }).catch((error) => {
-      throw new UserError(`I could not start a thread here. ${messageOf(error)}`);
+      throw new UserError(`I could not start a thread here. ${messageOf(error)}`, { cause: error });
     }));
   await marksOn(since).set(id, { since, ref });
 

@@ -27,7 +27,7 @@ export const threadOf = async (request: CommandRequest, example: string) =>
 export const personOf = ({ author: { id, name } }: CommandRequest): Person => ({ id, name });
 
 /** Discord has no threads within a private thread, and one beside it would not be private. */
-export function requireRoomForThreads({ channel }: CommandRequest, name: string): void {
+export function requireRoomForThreads({ channel }: Pick<CommandRequest, "channel">, name: string): void {
   if (channel.channel.parentId)
     throw new UserError(`${name} needs a new thread, which I cannot open from a private one. Use it in a channel.`);
 }

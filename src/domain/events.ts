@@ -109,6 +109,8 @@ export interface Replay {
   evidence?: WorkflowEvidence[];
   /** Tools that have gone or changed. */
   problems: string[];
+  /** Set when a schedule started it: the time that was due, and how the thread's top message begins. */
+  scheduled?: { slot: number; heading: string };
   /** False when arguments were overridden. */
   isAsSaved: boolean;
 }

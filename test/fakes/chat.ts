@@ -81,5 +81,5 @@ export interface FakeChat {
 
 /** These may ping, and only at their start: a warning about a budget, a request for approval, and word of later work. */
 export const mayPing = (text = "") =>
-  /^(<(@[&]?|!subteam\^)\w+>\s)+(💸 For admins|⏸|🔔|⌛ Watch|⚠️ Watch)/.test(text) &&
+  /^(<(@[&]?|!subteam\^)\w+>\s)+(💸 For admins|⏸|🔔|⌛ Watch|⚠️ Watch|⚠️ Your schedule)/.test(text) &&
   !/<[@!]/.test(text.replace(/^(<[^>]+>\s)+/, ""));

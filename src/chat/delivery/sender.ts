@@ -13,8 +13,8 @@ import type { Change, Post, Posts, Receipt } from "./posts.js";
 
 /** After this many unclear failures, a change is given up, so that it blocks nothing. */
 const MOST_FAILURES = 8;
-/** People are waiting for these items, so posting one is retried without limit. */
-const ESSENTIAL = new Set<string | undefined>(["answer", "approval", "question", "halt", "reminder"]);
+/** People are waiting for these items, so posting one is retried without limit. So is a post that pings someone. */
+const ESSENTIAL = new Set<string | undefined>(["answer", "approval", "question", "halt"]);
 
 export interface DeliveryDeps {
   log: ThreadLog;
@@ -139,7 +139,8 @@ export class MessageSender {
       return pacer.throttled(error.rate ? [error.rate] : adapter.rates(change.op, receipt.place), error.retryAfterMs);
     }
     if (error.fault !== "gone") this.#report(change, error);
-    const isEssential = change.op === "post" && ESSENTIAL.has(this.posts.itemsOf(post)[0]?.kind);
+    const isEssential =
+      change.op === "post" && (ESSENTIAL.has(this.posts.itemsOf(post)[0]?.kind) || change.page.pings !== undefined);
     // The last try of an upload may have worked, so the file is looked for once more before it is named as not sent.
     const mostFailures = change.op === "upload" ? MOST_FAILURES + 1 : MOST_FAILURES;
     if (error.fault === "unclear" && (++post.failures <= mostFailures || isEssential)) {

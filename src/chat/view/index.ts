@@ -116,7 +116,7 @@ function answerContent(view: ViewContext, { run, text, citations, marks, reworks
   };
 }
 
-function replayHeading(run: Run): Part[] {
+export function replayHeading(run: Run): Part[] {
   if (!run.replay) return [];
   const { status, missing } = replayStatus(run);
   const icon = { complete: "✅", partial: "⚠️", failed: "❌" }[status];

@@ -254,6 +254,7 @@ const replay = z.object({
   history: z.array(z.object({ by: person.optional(), text, at: time })).optional(),
   evidence: z.array(evidence).max(1000).optional(),
   problems: z.array(text),
+  scheduled: z.object({ slot: time, heading: text }).optional(),
   isAsSaved: flag,
 } satisfies Fields<Replay>);
 

@@ -23,13 +23,13 @@ const DURATION = new RegExp(
   "gi",
 );
 
-interface Reading {
+interface WatchedResult {
   text: string;
   /** When the tool gave it. */
   at: number;
 }
 
-export function hasChanged(before: Reading, after: Reading, ignore: string[]): boolean {
+export function hasChanged(before: WatchedResult, after: WatchedResult, ignore: string[]): boolean {
   if (before.text === after.text) return false;
   // Splitting leaves the timestamps at the odd positions.
   const [old = [], now = []] = [before, after].map(({ text }) => normalised(text, ignore).split(TIMESTAMP));

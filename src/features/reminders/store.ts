@@ -14,7 +14,7 @@ interface Taken {
   call: number;
 }
 
-interface Numbers {
+interface ReminderNumbers {
   last: number;
   /** Those that have ended are dropped only when the limit is reached. */
   taken: Taken[];
@@ -37,7 +37,7 @@ export async function remindersIn(services: Services, channel: ChannelData) {
 /** Throws when the channel is at its limit. */
 export async function takeNumber({ services, channel, log, call }: CallScope): Promise<number> {
   const { maxReminders } = services.config;
-  const numbers = channel.collection<Numbers>(KIND);
+  const numbers = channel.collection<ReminderNumbers>(KIND);
   const { taken: before = [] } = (await numbers.get(NUMBERS)) ?? {};
   const ended = before.length >= maxReminders ? await endedAmong(services, channel, before) : [];
   const { last } = await numbers.update(NUMBERS, ({ last, taken } = { last: 0, taken: [] }) => {

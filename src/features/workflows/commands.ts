@@ -18,12 +18,14 @@ import { applyOverrides, parseOverrides, withChanges } from "./overrides.js";
 import { planReplay } from "./replay.js";
 import { extractWork } from "./save.js";
 import { findWorkflow, requireWorkflow, workflowNames, workflowsOf } from "./store.js";
+import type { InChannel } from "./workflow.js";
 import {
   allSchedules,
   NAME,
   replayOptions,
   type SavedCall,
   scheduleKey,
+  scheduleProblem,
   type Workflow,
   workflowKey,
 } from "./workflow.js";
@@ -37,6 +39,13 @@ async function requireOwner({ name, author }: Workflow, verb: string, request: C
     throw new UserError(`${name} is scheduled, so only an admin can ${verb} it.`);
   if (author.id !== request.author.id)
     throw new UserError(`${name} is ${author.name}'s, so only they or an admin can ${verb} it.`);
+}
+
+export async function requireRoomForWorkflow(scope: InChannel): Promise<void> {
+  if ((await workflowNames(scope)).length >= MAX_WORKFLOWS)
+    throw new UserError(
+      `This channel has its limit of ${MAX_WORKFLOWS} saved runs. "workflows delete <name>" makes room.`,
+    );
 }
 
 export const save: Command = {
@@ -63,10 +72,7 @@ export const save: Command = {
     if (state.activeRun) throw new UserError("This thread is still working. Save it once it has answered.");
     const earlier = await workflowsOf(request).get(name);
     if (earlier) await requireOwner(earlier, "replace", request);
-    else if ((await workflowNames(request)).length >= MAX_WORKFLOWS)
-      throw new UserError(
-        `This channel has its limit of ${MAX_WORKFLOWS} saved runs. "workflows delete <name>" makes room.`,
-      );
+    else await requireRoomForWorkflow(request);
 
     const { tools, timezone } = await replayOptions(request);
     const { leftOut, ...work } = await extractWork(log, request, { tools, timezone, mask: services.secrets.mask });
@@ -140,7 +146,10 @@ export const manageWorkflows: Command = {
     if (args === "") return list(request);
     const [, toDelete] = args.match(DELETE) ?? [];
     const workflow = await requireWorkflow(toDelete ?? args.replace(/^show /i, ""), request);
-    if (!toDelete) return sayMarkdown(await heading(workflow, request), ...describeWorkflow(workflow));
+    if (!toDelete) {
+      const problems = (await problemLines(workflow, request)).flatMap((line) => ["", line]);
+      return sayMarkdown(await heading(workflow, request), ...problems, ...describeWorkflow(workflow));
+    }
     await requireOwner(workflow, "delete", request);
     await allSchedules(request.services).delete(scheduleKey(channel, workflow.name));
     await workflowsOf(request).delete(workflow.name);
@@ -152,7 +161,7 @@ async function list(request: CommandRequest): Promise<Response> {
   const all = (await workflowsOf(request).all()).sort((one, other) => one.name.localeCompare(other.name));
   const lines = async (workflow: Workflow) => [
     `- ${await heading(workflow, request)}: ${escapeMarkdown(oneLine(workflow.question, 80))}`,
-    ...objectionLines(workflow).map((objection) => `  - ${objection}`),
+    ...[...(await problemLines(workflow, request)), ...objectionLines(workflow)].map((line) => `  - ${line}`),
   ];
   return all.length > 0
     ? sayMarkdown(...(await Promise.all(all.map(lines))).flat())
@@ -166,6 +175,12 @@ async function heading(
   const schedule = await allSchedules(services).get(scheduleKey(channel, name));
   const when = schedule && `${schedule.when}, next on ${localTime(schedule.nextAt, schedule.timezone)}`;
   return `${inlineCode(name)} (${escapeMarkdown([`${author.name}, ${dayOf(savedAt)}`, plural(calls.length, "call"), when].filter(Boolean).join(" · "))})`;
+}
+
+async function problemLines({ name }: Workflow, { channel, services }: InChannel): Promise<string[]> {
+  const schedule = await allSchedules(services).get(scheduleKey(channel, name));
+  const problem = schedule && (await scheduleProblem(services, schedule));
+  return problem ? [escapeMarkdown(problem)] : [];
 }
 
 const objectionLines = (workflow: Workflow) =>

@@ -25,8 +25,18 @@ import { workflowsOf } from "./store.js";
 import type { InChannel, Workflow } from "./workflow.js";
 
 const MAX_CALLS = 30;
+export const PROPOSE_SCHEDULE = "propose_schedule";
 /** These tools only do housekeeping within one thread, so their calls are not saved. */
-const NOT_WORTH_REPEATING = new Set(["find_tools", "read_result", "remember", "list_workflows", "run_workflow"]);
+const NOT_WORTH_REPEATING = new Set([
+  "find_tools",
+  "read_result",
+  "remember",
+  "remind",
+  "watch",
+  "list_workflows",
+  "run_workflow",
+  PROPOSE_SCHEDULE,
+]);
 
 interface SavedWork extends Required<Omit<Workflow, "name" | "author">> {
   /** The calls that are not repeated, each with the reason. */
@@ -134,7 +144,8 @@ function withItsHistory(message: LoggedMessage): AskedQuestion {
 
 /** A DM covers many subjects, so only the messages of its latest run are saved. */
 function messagesToSave({ messages: all, runs, place }: ThreadState): LoggedMessage[] {
-  const latest = runs.findLast((run) => run.calls.some(({ label }) => label)) ?? runs.at(-1);
+  const isWork = ({ label, name, isGiven }: Call) => label && !isGiven && name !== PROPOSE_SCHEDULE;
+  const latest = runs.findLast((run) => run.calls.some(isWork)) ?? runs.at(-1);
   if (!place?.channel.isDirect || !latest) return all;
   const opening = all.findLast(({ at }) => at <= latest.startedAt)?.at ?? 0;
   return all.filter(({ at }) => at >= opening && at <= (latest.endedAt ?? at));

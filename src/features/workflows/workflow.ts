@@ -3,10 +3,12 @@
 import { toolsIn } from "../../bot/channels.js";
 import type { CommandRequest } from "../../bot/feature.js";
 import type { Services } from "../../bot/services.js";
+import type { Receipt } from "../../chat/delivery/posts.js";
 import type { Arguments, LastResult, NamedCall, SavedMessage } from "../../domain/events.js";
 import type { WorkflowEvidence } from "../../domain/findings.js";
 import type { Channel, Person } from "../../domain/identity.js";
 import type { ChannelData } from "../../store/channel.js";
+import { localTime } from "../../util/time.js";
 import type { Drift } from "./moving-dates.js";
 
 export interface SavedCall {
@@ -61,11 +63,27 @@ export interface Schedule {
   firing?: { slot: number; since: number };
   /** With `onlyChanges`, the thread of its latest report. */
   reportThread?: string;
+  /** The latest report that has ended. `failingSince` is the slot of the first in a row of failures. */
+  lastReport?: { slot: number; thread?: string; failingSince?: number };
+  /** The latest slot could not open its thread. `refusals` counts the slots in a row that were given up. */
+  unposted?: { slot: number; reason: string; refusals: number };
 }
 
 /** The schedules of all channels are in one collection, so that finding those that are due takes one read. */
 export const allSchedules = ({ store }: Services) => store.collection<Schedule>("schedules");
 export const scheduleKey = (channel: ChannelData, workflow: string) => `${channel.key}/${workflow}`;
+
+/** What is wrong with a schedule, for `workflows` and `status`. Its own thread may be unable to say so. */
+export async function scheduleProblem({ store }: Services, { unposted, lastReport, timezone }: Schedule) {
+  const reportOf = (slot: number) => `⚠️ The report of ${localTime(slot, timezone)}`;
+  if (unposted) return `${reportOf(unposted.slot)} was not posted. ${unposted.reason}`;
+  if (!lastReport?.thread) return undefined;
+  const receipts = await store.collection<Partial<Receipt>>(`receipts/${lastReport.thread}`).entries();
+  if (receipts.some(([, { wasRefused }]) => wasRefused))
+    return `${reportOf(lastReport.slot)} is incomplete, as the platform refused a post in its thread.`;
+  const { failingSince } = lastReport;
+  return failingSince === undefined ? undefined : `⚠️ It has been failing since ${localTime(failingSince, timezone)}.`;
+}
 
 export type InChannel = Pick<CommandRequest, "channel" | "services">;
 
