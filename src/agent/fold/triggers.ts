@@ -38,7 +38,7 @@ export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): vo
       id: kind,
       name,
       input,
-      traits: { echoesInput: kind === "watch" },
+      traits: { echoesInput: kind !== "alert" },
       isGiven: true,
     });
     call.started = { readOnly: true };
