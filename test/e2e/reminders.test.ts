@@ -194,3 +194,19 @@ scenario("any stop ends a thread's watches, also in the middle of a check", asyn
   expect([model.requests.length, chat.pinged("ben")]).toEqual([asked, 0]);
   expect(chat.everything()).not.toMatch(/Nothing is running|has changed/);
 });
+
+scenario(
+  "in an alert's run a reminder asks first, and is for its approver and never for the alert's sender",
+  async (world) => {
+    const { chat, model } = world;
+    await world.start();
+    await slash(world, "ana", "config alerts monitor");
+    const now = { at: new Date().toISOString(), text: "look again" };
+    model.script([call("remind", now)], [say("Set.")]);
+    const thread = chat.post("ops", "monitor", "checkout is slow");
+    (await world.button(thread, /Approve/))("ana");
+    await world.sees(thread, "Reminder for ana: look again");
+    expect(chat.pinged("monitor")).toBe(0);
+  },
+  { on: ["discord"] },
+);
