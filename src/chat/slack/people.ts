@@ -26,7 +26,7 @@ interface Group {
   users?: string[];
 }
 
-interface Bot {
+interface SlackBot {
   name?: string;
   user_id?: string;
   app_id?: string;
@@ -35,7 +35,7 @@ interface Bot {
 export class People implements LookUp {
   readonly #channels = createCache<string | undefined>(1000, 5 * MINUTE);
   readonly #users = createCache<Account>(5000, 5 * MINUTE);
-  readonly #bots = createCache<Bot>(1000, 5 * MINUTE);
+  readonly #bots = createCache<SlackBot>(1000, 5 * MINUTE);
   readonly #groups = createCache<Group[]>(1, MINUTE);
 
   constructor(private readonly api: SlackApi) {}
@@ -66,7 +66,7 @@ export class People implements LookUp {
   }
 
   /** An incoming webhook's message has only a bot id, which leads to its app's name and account. */
-  bot(id: string): Promise<Bot> {
+  bot(id: string): Promise<SlackBot> {
     return this.#bots(id, async () => {
       const { bot = {} } = await this.api
         .call((client) => client.bots.info({ bot: id }))
