@@ -26,7 +26,8 @@ export const GRAPH_STYLE = `
 .node { text-decoration: none; }
 .node rect { fill: var(--card); stroke: var(--tone); stroke-width: 1.2; }
 .node .tint { fill: var(--tone); fill-opacity: .16; } .node.good .tint, .node.neutral .tint { fill-opacity: 0; }
-.node.action rect, .node.answer rect, .node:hover rect, .node:focus rect { stroke-width: 3; }
+.node.action rect, .node.answer rect { stroke-width: 2.5; }
+.node:hover rect, .node:focus rect { stroke-width: 3.5; }
 .node.dispute rect { stroke-dasharray: 5 4; }
 .node text { fill: var(--ink); }
 .node .label { font-weight: 700; }
@@ -54,15 +55,20 @@ export function graphHtml(graph: Graph): string {
 function layOut({ nodes, edges }: Graph, rankdir: "TB" | "LR") {
   const dagre: typeof import("@dagrejs/dagre") = require("@dagrejs/dagre");
   const layout = new dagre.Graph<GraphLabel, NodeLabel, EdgeLabel>();
-  layout.setGraph({ rankdir, nodesep: 18, edgesep: 14, ranksep: 40, marginx: 4, marginy: 4 });
+  layout.setGraph({ rankdir, nodesep: 18, edgesep: 14, ranksep: rankdir === "TB" ? 44 : 70, marginx: 4, marginy: 4 });
   const idOf = (node: GraphNode) => `n${nodes.indexOf(node)}`;
   for (const node of nodes) layout.setNode(idOf(node), { width: WIDTH, height: HEIGHT });
   // Two edges between the same nodes share a route. A dispute is weighted so that it sits next to its target.
   for (const { from, to, kind } of edges) layout.setEdge(idOf(from), idOf(to), { weight: kind === "disputes" ? 4 : 1 });
   dagre.layout(layout);
   const { width = 0, height = 0 } = layout.graph();
+  const routeOf = ({ from, to }: GraphEdge) => {
+    const bends = layout.edge(idOf(from), idOf(to)).points?.slice(1, -1) ?? [];
+    const endAt = (node: GraphNode, bend?: Point) => (bend ? [portOf(layout.node(idOf(node)), bend, rankdir)] : []);
+    return [...endAt(from, bends[0]), ...bends, ...endAt(to, bends.at(-1))];
+  };
   const drawn = [
-    ...edges.map((edge) => arrow(edge, layout.edge(idOf(edge.from), idOf(edge.to)).points ?? [])),
+    ...edges.map((edge) => arrow(edge, routeOf(edge))),
     ...nodes.map((node) => box(node, layout.node(idOf(node)))),
   ];
   return { width, height, drawn };
@@ -75,6 +81,15 @@ function graphSvg(graph: Graph): string {
   const { width, height, drawn } = across.width < down.width ? across : down;
   const size = `width="${Math.ceil(width)}" height="${Math.ceil(height)}"`;
   return `<svg class="graph" ${size} role="group" aria-label="What rests on what">\n${drawn.join("\n")}\n</svg>`;
+}
+
+/** Dagre aims an edge at a box's centre, so it may cut behind the boxes beside it. This ends it on the side that faces `bend`. */
+function portOf({ x = 0, y = 0 }: NodeLabel, bend: Point, rankdir: "TB" | "LR"): Point {
+  const toward = (centre: number, target: number, most: number) =>
+    centre + Math.max(-most, Math.min(most, target - centre));
+  return rankdir === "TB"
+    ? { x: toward(x, bend.x, WIDTH / 4), y: toward(y, bend.y, HEIGHT / 2) }
+    : { x: toward(x, bend.x, WIDTH / 2), y: toward(y, bend.y, HEIGHT / 4) };
 }
 
 const spell = ({ x, y }: Point) => `${x.toFixed(1)} ${y.toFixed(1)}`;
