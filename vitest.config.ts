@@ -4,9 +4,10 @@ import { defineConfig } from "vitest/config";
 /** These replace the global timers, which would capture those of sockets that other tests have left open. */
 const FAKE_TIMERS = ["test/simulation/*.test.ts", "test/chat/{activity,delivery,pacer}.test.ts"];
 
-/** These need a redis-server or a package registry, so `npm test` leaves them to scripts of their own. */
+/** These need a redis-server, Prometheus or a package registry, so `npm test` leaves them to scripts of their own. */
 const LEFT_OUT = [
   !process.env.WITH_REDIS && "test/{redis,outside}/**",
+  !process.env.ON_CALL_SERVERS && "test/on-call/**",
   !process.env.WITH_PACKAGING && "test/packaging/**",
 ].flatMap((pattern) => pattern || []);
 

@@ -37,12 +37,12 @@ export const atMostTimes = (ratio: number, pair: Pair<number>) => ({
   target: { text: `at most ${ratio.toFixed(2)}x`, isMet: pair.product <= ratio * pair.floor },
 });
 
-export const under = (limit: number, pair: Pair<number>) => ({
+export const under = (limit: number, pair: Pick<Figure, "floor" | "product">) => ({
   ...pair,
   target: { text: `under ${limit}`, isMet: pair.product < limit },
 });
 
-export const exactly = (wanted: number, pair: Pair<number>) => ({
+export const exactly = (wanted: number, pair: Pick<Figure, "floor" | "product">) => ({
   ...pair,
   target: { text: wanted.toLocaleString("en"), isMet: pair.product === wanted },
 });

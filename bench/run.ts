@@ -16,6 +16,7 @@ import { oneThread } from "./rows/one-thread.js";
 import { sqlRows } from "./rows/sql.js";
 import { startUp } from "./rows/start-up.js";
 import { twentyThreads } from "./rows/twenty-threads.js";
+import { webhooks } from "./rows/webhooks.js";
 
 const MEASUREMENTS = [
   oneThread,
@@ -28,6 +29,7 @@ const MEASUREMENTS = [
   burst,
   largeInputs,
   sqlRows,
+  webhooks,
 ];
 const ROWS = [...new Set(MEASUREMENTS.flatMap(({ rows }) => rows.map(String)))].sort((one, other) => +one - +other);
 
