@@ -24,6 +24,7 @@ import type { Settings } from "../domain/settings.js";
 import type { ToolContext, ToolOutput } from "../domain/tool.js";
 import type { ChannelData } from "../store/channel.js";
 import type { ToolDefinition } from "../toolbox/define-tool.js";
+import type { LoadedFiles, Loader } from "./loader.js";
 import type { Services } from "./services.js";
 
 export interface Feature {
@@ -33,6 +34,8 @@ export interface Feature {
   /** What `config` can show and set. */
   settings?: { [Name in keyof Settings]?: Setting<Settings[Name]> };
   tools?: FeatureTool[];
+  /** Reads files of the operator's. `services.loaded` holds what it gave. */
+  loader?: Loader;
   /** By a tool's name, a section of the system prompt that teaches it. */
   guides?: Record<string, string>;
   /** What the model is told at the start of each run. */
@@ -129,6 +132,10 @@ export type SettingChange<Value> = (current: Value) => Value;
 
 /** A tool that, unlike a tool file, may reach into its thread and the bot. */
 export interface FeatureTool<Input = unknown> extends Omit<ToolDefinition<unknown>, "execute" | "needsApproval"> {
+  /** While this is false the tool does not exist, and neither it nor its guide is in any request. */
+  isAvailable?(loaded: LoadedFiles): boolean;
+  /** Follows the description, for what depends on the operator's files. */
+  details?(loaded: LoadedFiles): string;
   execute(input: Input, context: ToolContext, scope: CallScope): ToolOutput | Promise<ToolOutput>;
 }
 

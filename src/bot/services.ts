@@ -14,6 +14,7 @@ import type { Store } from "../store/store.js";
 import type { Reloaded, Toolbox } from "../toolbox/port.js";
 import type { Logger } from "../util/logger.js";
 import type { HeardStops } from "./heard-stops.js";
+import type { LoadedFiles } from "./loader.js";
 
 /** The parts of a running bot. The runtime builds them, and commands and features are given them. */
 export interface Services {
@@ -23,6 +24,7 @@ export interface Services {
   store: Store;
   coordinator: Coordinator;
   toolbox: Toolbox;
+  loaded: LoadedFiles;
   model: Model;
   pacer: Pacer;
   ledger: Ledger;
@@ -32,7 +34,7 @@ export interface Services {
   now(): number;
   priceOf(model: string, usage: Usage): Cost;
   channelData(channel: Channel): ChannelData;
-  /** Reloads the tools of every process. */
+  /** Reloads the tools and the features' files in every process. */
   reloadTools(): Promise<Reloaded>;
   /** Has every process end a channel's MCP servers and erase their files. */
   purgeServers(channelKey: string): Promise<void>;

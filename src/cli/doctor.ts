@@ -1,5 +1,7 @@
-// Checks the variables, the credentials, the store, tool files and MCP servers, and says how to fix each fault.
+// Checks the variables, the credentials, the store, tool files, MCP servers and the features' files,
+// and says how to fix each fault.
 
+import type { NamedReport } from "../bot/loader.js";
 import { loadEnvFile } from "../config/env-file.js";
 import { type Config, hasChatPlatform, readConfig } from "../config/index.js";
 import { VARIABLES } from "../config/variables.js";
@@ -149,10 +151,11 @@ async function checkToolbox(config: Config, secrets: Secrets): Promise<{ finding
   try {
     const toolbox = await openToolbox(config, secrets, { ...silentLogger, error });
     const inventory = await toolbox.inventory();
+    const reports = await toolbox.loaded.reports();
     await toolbox.close();
     const proxied = proxyWarnings(config, inventory.servers).map((text) => warning("Proxy", text));
     return {
-      findings: [...describe(inventory), ...uncaught, ...proxied],
+      findings: [...describe(inventory), ...uncaught, ...proxied, ...reports.flatMap(aboutFiles)],
       tools: toolsetFor(inventory, undefined).upFront,
     };
   } catch (error) {
@@ -174,6 +177,11 @@ function describe({ tools, servers, faults }: Inventory): Diagnosis[] {
     ...faults.map(({ subject, cause }) => fault(label(subject), cause)),
   ];
 }
+
+const aboutFiles = ({ subject, summary, faults }: NamedReport): Diagnosis[] => [
+  passed(subject, `${summary}.`),
+  ...faults.map((each) => fault(subject, each.subject === subject ? each.cause : `${each.subject}: ${each.cause}`)),
+];
 
 /** A server that failed is among the inventory's faults. */
 function aboutServer({ name, state, tools }: ServerStatus): Diagnosis[] {

@@ -25,7 +25,7 @@ const program = new Command("thinkthread")
 program
   .command("start")
   .description("run the bot on every configured platform, or in this terminal when there is none")
-  .option("--watch", "reload tools and the MCP config when their files change")
+  .option("--watch", "reload tools, the MCP config, skills and docs when their files change")
   .option(...USE_OLD_STORE)
   .option(...USE_EMPTY_REDIS)
   .action(async (options) => {
@@ -38,7 +38,7 @@ program
 program
   .command("chat")
   .description("talk to the bot in this terminal")
-  .option("--watch", "reload tools and the MCP config when their files change")
+  .option("--watch", "reload tools, the MCP config, skills and docs when their files change")
   .action(async (options) => (await import("./chat.js")).chat(config(), options));
 
 program
@@ -101,7 +101,7 @@ program
 program
   .command("worker")
   .description("work on threads that other processes have heard (needs Redis)")
-  .option("--watch", "reload tools and the MCP config when their files change")
+  .option("--watch", "reload tools, the MCP config, skills and docs when their files change")
   .option(...USE_OLD_STORE)
   .option(...USE_EMPTY_REDIS)
   .action(async (options) => (await import("./worker.js")).work(config(), options));

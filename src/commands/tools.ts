@@ -72,13 +72,13 @@ function nameList(names: string[], most: number): string {
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 
-function faultLines(faults: readonly Fault[], mask: (text: string) => string): string[] {
+export function faultLines(faults: readonly Fault[], mask: (text: string) => string): string[] {
   if (faults.length === 0) return [];
   const lines = faults
     .slice(0, MOST_FAULTS)
     .map(({ subject, cause }) => `- ⚠️ ${inlineCode(subject)}: ${escapeMarkdown(oneLine(mask(cause), 400))}`);
   const more =
-    faults.length > MOST_FAULTS ? [`- and ${faults.length - MOST_FAULTS} more: \`thinkthread tools\` lists all`] : [];
+    faults.length > MOST_FAULTS ? [`- and ${faults.length - MOST_FAULTS} more: \`thinkthread doctor\` lists all`] : [];
   return ["", "**Failed to load**", ...lines, ...more];
 }
 
@@ -111,17 +111,19 @@ function inFull({ spec, source, readOnly }: Tool): Response {
 export const refresh: Command = {
   name: "refresh",
   args: "",
-  summary: "Reloads tool files and the MCP config",
+  summary: "Reloads tool files, the MCP config, skills and docs",
   adminOnly: true,
   async run(_args, { services }) {
     const { added, changed, removed, faults } = await services.reloadTools();
+    const reports = await services.loaded.reports();
     const lines = Object.entries({ Added: added, Changed: changed, Removed: removed })
       .filter(([, names]) => names.length > 0)
       .map(([what, names]) => `- **${what}:** ${nameList(names, 30)}`);
     return sayMarkdown(
       lines.length > 0 ? "Tools reloaded." : "Tools reloaded. None came, went or changed.",
       ...lines,
-      ...faultLines(faults, services.secrets.mask),
+      ...reports.map(({ subject, summary }) => `- **${subject}:** ${escapeMarkdown(summary)}`),
+      ...faultLines([...faults, ...reports.flatMap((report) => report.faults)], services.secrets.mask),
     );
   },
 };

@@ -26,7 +26,7 @@ export interface Overrides extends StoreFlags {
   logger?: Logger;
   /** An embedded store in this folder, in place of the configured one. */
   storeDir?: string;
-  /** Reloads tools when their files change. */
+  /** Reloads tools and the features' files when they change. */
   watch?: boolean;
   /** Where the log is written, in place of stderr. */
   logStream?: LogStream;
@@ -66,6 +66,7 @@ export async function assembleBot(config: Config, overrides: Overrides = {}): Pr
       store,
       coordinator,
       toolbox,
+      loaded: toolbox.loaded,
       model,
       adapters: byPlatform,
       now: overrides.now ?? Date.now,

@@ -16,6 +16,7 @@ import { Deletions } from "./deletions.js";
 import { COMMANDS, FEATURES } from "./features.js";
 import { CatchUp } from "./intake/catch-up.js";
 import { Intake } from "./intake/index.js";
+import { logReports } from "./loaders.js";
 import type { Metrics } from "./operations/observer.js";
 import { ServerPurges } from "./server-purges.js";
 import { channelOpener, closeStorage } from "./storage.js";
@@ -104,6 +105,7 @@ export class Bot {
     const intake = new Intake(services, this.#drained.signal);
     if (listens) await Promise.all([...services.adapters.values()].map((adapter) => this.#listen(adapter, intake)));
     else services.logger.info({}, "Working.");
+    void services.loaded.reports().then((reports) => logReports(reports, services.logger));
     void this.#every(SWEEP_MS, "Looking for unfinished work", () => this.#worker.sweep());
     if (services.coordinator.isShared) {
       void this.#every(SWEEP_MS, "Looking for a refresh", () => this.#reloader.catchUp());

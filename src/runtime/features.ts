@@ -2,6 +2,7 @@
 
 import type { Setup } from "../agent/deps.js";
 import type { Feature, FeatureTool } from "../bot/feature.js";
+import type { LoadedFiles } from "../bot/loader.js";
 import type { Views } from "../chat/view/context.js";
 import { commandsOf } from "../commands/dispatch.js";
 import { core } from "../commands/index.js";
@@ -20,6 +21,7 @@ import { reasoning } from "../features/reasoning/index.js";
 import { reminders } from "../features/reminders/index.js";
 import { retention } from "../features/retention/index.js";
 import { schedules } from "../features/schedules/index.js";
+import { skills } from "../features/skills/index.js";
 import { toolSearch } from "../features/tool-search/index.js";
 import { workflows } from "../features/workflows/index.js";
 import { toTool } from "../toolbox/to-tool.js";
@@ -35,6 +37,7 @@ export const FEATURES: readonly Feature[] = [
   threadExport,
   audit,
   notes,
+  skills,
   data,
   workflows,
   schedules,
@@ -47,12 +50,14 @@ export const FEATURES: readonly Feature[] = [
 
 export const COMMANDS = commandsOf(FEATURES);
 
+export const LOADERS = FEATURES.flatMap(({ loader }) => loader ?? []);
 export const VIEWS: Views = Object.assign({}, ...FEATURES.map(({ views }) => views));
 export const GUIDES: Setup["guides"] = Object.assign({}, ...FEATURES.map(({ guides }) => guides));
 
 /** A feature's tool as the toolbox holds it. The toolbox is loaded before there is a bot, so the scope comes later. */
 interface ScopedTool extends Tool {
   executeInScope: FeatureTool["execute"];
+  definition: FeatureTool;
 }
 
 export const isScoped = (tool: Tool): tool is ScopedTool => "executeInScope" in tool;
@@ -62,5 +67,14 @@ export function featureTools(): ScopedTool[] {
   return FEATURES.flatMap(({ tools = [] }) => tools).map((tool) => ({
     ...toTool({ ...tool, execute: outsideThread }, "built-in"),
     executeInScope: tool.execute,
+    definition: tool,
   }));
+}
+
+/** The tool as it stands with these files loaded, or none if it has nothing behind it. */
+export function withLoaded(tool: Tool, loaded: LoadedFiles): Tool[] {
+  if (!isScoped(tool)) return [tool];
+  const { isAvailable, details, description } = tool.definition;
+  if (isAvailable && !isAvailable(loaded)) return [];
+  return [details ? { ...tool, spec: { ...tool.spec, description: `${description}\n\n${details(loaded)}` } } : tool];
 }

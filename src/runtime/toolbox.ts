@@ -1,5 +1,6 @@
-// Loads the bot's tools, and reloads them in every process.
+// Loads the bot's tools and the features' files, and reloads them in every process.
 import { randomUUID } from "node:crypto";
+import type { LoadedFiles } from "../bot/loader.js";
 import type { Services } from "../bot/services.js";
 import { reloadEnvFile } from "../config/env-file.js";
 import type { Config } from "../config/index.js";
@@ -7,17 +8,18 @@ import type { Tool } from "../domain/tool.js";
 import type { Secrets } from "../secrets/mask.js";
 import type { Collection } from "../store/store.js";
 import { createToolbox, type WatchableToolbox } from "../toolbox/index.js";
-import type { Fault } from "../toolbox/port.js";
+import type { Fault, Inventory } from "../toolbox/port.js";
 import { messageOf } from "../util/errors.js";
 import type { Logger } from "../util/logger.js";
-import { featureTools } from "./features.js";
+import { featureTools, LOADERS, withLoaded } from "./features.js";
+import { Loaders, logReports } from "./loaders.js";
 
 export async function openToolbox(
   config: Config,
   secrets: Secrets,
   logger: Logger,
   extraTools: Tool[] = [],
-): Promise<WatchableToolbox> {
+): Promise<WatchableToolbox & { loaded: LoadedFiles }> {
   const toolbox = await createToolbox({
     toolsDir: config.toolsDir,
     mcpConfigPath: config.mcpConfig,
@@ -29,12 +31,38 @@ export async function openToolbox(
     onSecrets: secrets.add,
     extraTools: [...featureTools(), ...extraTools],
   });
+  const loaders = new Loaders(LOADERS, { config, secrets });
+  await loaders.load();
+  let inventories = new WeakMap<Inventory, Inventory>();
+  loaders.changed.listen(() => {
+    inventories = new WeakMap();
+  });
   return {
     ...toolbox,
+    loaded: loaders,
+    async inventory(channel) {
+      const all = await toolbox.inventory(channel);
+      const available = inventories.get(all) ?? {
+        ...all,
+        tools: all.tools.flatMap((tool) => withLoaded(tool, loaders)),
+      };
+      inventories.set(all, available);
+      return available;
+    },
     async reload() {
       const faults = takeNewVariables(config, secrets);
       const reloaded = await toolbox.reload();
+      await loaders.load();
+      // This also starts a loader's slow work in a process that only heard of the refresh.
+      void loaders.reports().then((reports) => logReports(reports, logger));
       return { ...reloaded, faults: [...faults, ...reloaded.faults] };
+    },
+    watch(onReload) {
+      toolbox.watch(onReload);
+      loaders.watch(logger);
+    },
+    async close() {
+      await Promise.all([toolbox.close(), loaders.close()]);
     },
   };
 }

@@ -155,6 +155,7 @@ export class Schedule {
       store: new Store(life.over(this.backend, this.#outages)),
       coordinator: localCoordinator(),
       toolbox: this.#cast.toolboxFor(life),
+      loaded: { get: () => undefined, reports: async () => [] },
       model: this.#cast.modelFor(life),
       adapters: new Map([[PLATFORM, this.#chat.adapterFor(life)]]),
       now: this.#clock.now,

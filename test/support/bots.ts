@@ -46,6 +46,7 @@ export async function startInProcess(
     ...given,
     THINKTHREAD_TOOLS_DIR: resolve(dir, given.THINKTHREAD_TOOLS_DIR ?? "tools"),
     THINKTHREAD_MCP_CONFIG: resolve(dir, given.THINKTHREAD_MCP_CONFIG ?? "mcp_config.json"),
+    THINKTHREAD_SKILLS_DIR: resolve(dir, given.THINKTHREAD_SKILLS_DIR ?? "skills"),
     THINKTHREAD_DATA_DIR: resolve(dir, given.THINKTHREAD_DATA_DIR ?? "data"),
   };
   loadEnvFile(resolve(dir, ".env"), env);
