@@ -4,8 +4,8 @@ import { ProgressBar, type Results, report } from "../eval/report.js";
 import { type EvalPlan, runSuite } from "../eval/run.js";
 import { score } from "../eval/score.js";
 import { readSuite } from "../eval/suite.js";
-import { createPricing } from "../models/claude/prices.js";
-import { openClaude } from "../runtime/assemble.js";
+import { openRouter } from "../models/index.js";
+import { createPricing } from "../models/prices.js";
 import { agentLimits } from "../runtime/work/loop-deps.js";
 import { largeMasks } from "../secrets/large.js";
 import { Secrets } from "../secrets/mask.js";
@@ -33,7 +33,7 @@ export async function evaluate(config: Config, casesPath: string, options: EvalO
   const { mask } = secrets;
   const total = suite.cases.length * plan.think.length * plan.trials;
   const progress = new ProgressBar(total, process.stderr);
-  const model = await openClaude(
+  const model = await openRouter(
     { ...config, model: modelId },
     { ...silentLogger, warn: (_, message) => progress.note(mask(message)) },
   );

@@ -1,8 +1,10 @@
 // Each subcommand is imported when it is used, so none pays for another's SDKs.
+
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { loadEnvFile } from "../config/env-file.js";
 import { hasChatPlatform, readConfig } from "../config/index.js";
+import { whatIsMissing } from "../models/index.js";
 import { Secrets } from "../secrets/mask.js";
 import { UserError } from "../util/errors.js";
 
@@ -31,7 +33,7 @@ program
   .action(async (options) => {
     const settings = config();
     if (hasChatPlatform(settings)) await (await import("./start.js")).start(settings, options);
-    else if (settings.apiKey) await (await import("./chat.js")).chat(settings, options);
+    else if (!whatIsMissing(settings, settings.model)) await (await import("./chat.js")).chat(settings, options);
     else await (await import("./welcome.js")).welcome(settings);
   });
 

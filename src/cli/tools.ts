@@ -7,8 +7,8 @@ import { TimeLimit } from "../agent/time-limit.js";
 import type { Config } from "../config/index.js";
 import type { Usage } from "../domain/model.js";
 import type { ToolContext } from "../domain/tool.js";
-import { createPricing } from "../models/claude/prices.js";
-import { openClaude } from "../runtime/assemble.js";
+import { createRouter } from "../models/index.js";
+import { createPricing } from "../models/prices.js";
 import { channelOpener } from "../runtime/storage.js";
 import { openToolbox } from "../runtime/toolbox.js";
 import { agentLimits, setupOf } from "../runtime/work/loop-deps.js";
@@ -86,7 +86,6 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
     const channel = channelOpener({ config, store, secrets, now: Date.now })(TERMINAL);
     const { context, model } = await setupOf({ config, toolbox }, channel, new ThreadState());
     const searchWeb = async (query: string, signal: AbortSignal) => {
-      if (!config.apiKey) return undefined;
       const priceOf = createPricing(config.prices);
       const onUsage = (usage: Usage) =>
         new Ledger(store, Date.now).record({
@@ -96,7 +95,7 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
           usage,
           ...priceOf(model, usage),
         });
-      return (await openClaude(config, silentLogger)).search(model, query, { signal, onUsage });
+      return createRouter(config, silentLogger).search(model, query, { signal, onUsage });
     };
     const kept = new Map<string, Uint8Array>();
     const limits = agentLimits(config);

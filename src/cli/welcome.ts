@@ -1,6 +1,7 @@
 import { select } from "@clack/prompts";
-import { type Config, requireApiKey } from "../config/index.js";
-import { messageOf, UserError } from "../util/errors.js";
+import type { Config } from "../config/index.js";
+import { whatIsMissing } from "../models/index.js";
+import { UserError } from "../util/errors.js";
 import { answerTo, Cancelled, hasTerminal } from "./setup/dialogue.js";
 
 const CHOICES = [
@@ -20,12 +21,7 @@ export async function welcome(config: Config): Promise<void> {
   if (choice === "init") await (await import("./init.js")).init({});
 }
 
-function explain(config: Config): void {
-  try {
-    requireApiKey(config);
-  } catch (error) {
-    throw new UserError(
-      `${messageOf(error)} "npx thinkthread init" sets it all up, and "npx thinkthread demo" needs no key.`,
-    );
-  }
+function explain(config: Config): never {
+  const missing = whatIsMissing(config, config.model);
+  throw new UserError(`${missing} "npx thinkthread init" sets it all up, and "npx thinkthread demo" needs no key.`);
 }

@@ -19,7 +19,7 @@ export const CORE_SETTINGS: Feature["settings"] = {
     usage: "<model id>",
     default: (config) => config.model,
     show: (model, isDefault) => `${model}${isDefault ? " (default)" : ""}`,
-    parse: (text) => setTo(parseModelId(text)),
+    parse: (text, request) => setTo(parseModelId(text, request)),
   },
   effort: {
     usage: EFFORTS.join("|"),
@@ -82,9 +82,12 @@ export const CORE_SETTINGS: Feature["settings"] = {
   },
 };
 
-export function parseModelId(text: string): string {
-  if (/^[\w.:/@-]{1,200}$/.test(text)) return /^claude-/i.test(text) ? text.toLowerCase() : text;
-  throw new UserError("A model's id is one word, such as claude-sonnet-5-6.");
+export function parseModelId(text: string, { services }: CommandRequest): string {
+  if (!/^[\w.:/@-]{1,200}$/.test(text)) throw new UserError("A model's id is one word, such as claude-sonnet-5-6.");
+  const model = /^claude-/i.test(text) ? text.toLowerCase() : text;
+  const why = services.model.whyUnusable?.(model);
+  if (why) throw new UserError(why);
+  return model;
 }
 
 function oneOf<Choice extends string>(name: string, choices: readonly Choice[], value: string): Choice {

@@ -39,10 +39,3 @@ function read({ name, parse, fallback }: Variable, env: Environment): unknown {
 
 export const hasChatPlatform = (config: Config) =>
   Boolean(config.slackBotToken ?? config.slackAppToken ?? config.slackSigningSecret ?? config.discordToken);
-
-export function requireApiKey({ apiKey }: Config): string {
-  if (apiKey) return apiKey;
-  throw new UserError(
-    `ANTHROPIC_API_KEY is not set. Add the line ANTHROPIC_API_KEY=<your key> to ${resolve(".env")}, or set it in the environment. Keys are made at https://platform.claude.com/settings/keys.`,
-  );
-}

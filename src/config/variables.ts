@@ -88,8 +88,8 @@ const defaulted = <Value>(name: string, parse: Parser<Value>, fallback: string, 
 });
 
 export const SECTIONS = {
-  Claude: {
-    apiKey: optional("ANTHROPIC_API_KEY", token, "Your Claude API key. Required."),
+  Models: {
+    apiKey: optional("ANTHROPIC_API_KEY", token, "Your Claude API key. Needed unless every model has a prefix."),
     workspaceId: optional(
       "ANTHROPIC_WORKSPACE_ID",
       token,
@@ -105,6 +105,11 @@ export const SECTIONS = {
       token,
       "claude-sonnet-5-6",
       "The model of channels that have not chosen one.",
+    ),
+    modelTimeoutSeconds: optional(
+      "THINKTHREAD_MODEL_TIMEOUT_SECONDS",
+      amount(1, 300),
+      "How long a model may stay silent. By default 120, or 15 before its reply starts where a fallback can take over.",
     ),
     prices: defaulted(
       "THINKTHREAD_PRICES",
@@ -346,7 +351,7 @@ export const SECTIONS = {
 };
 
 export const VARIABLES = {
-  ...SECTIONS.Claude,
+  ...SECTIONS.Models,
   ...SECTIONS.Slack,
   ...SECTIONS.Discord,
   ...SECTIONS.Tools,

@@ -1,4 +1,4 @@
-// The port behind which Claude's API sits. Blocks keep the Messages API's shapes, so replies go back unchanged.
+// The port behind which every vendor sits. Blocks keep the Messages API's shapes, so Claude's replies go back unchanged.
 import type { SearchHit, ToolSpec } from "./tool.js";
 
 export interface TextBlock {
@@ -111,9 +111,14 @@ export interface Model {
   reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply>;
   /** Whether the model thinks between tool calls by itself, so that it needs no think tool. Never rejects. */
   thinksBetweenCalls?(model: string): Promise<boolean>;
+  /** What keeps the bot from using this model, such as a missing key, in words for a chat. */
+  whyUnusable?(model: string): string | undefined;
   /** The vendor's server-side web search. Gives nothing when the endpoint has none. */
   search?(model: string, query: string, options: SearchOptions): Promise<SearchHit[] | undefined>;
 }
+
+/** What a thread calls a model when something goes wrong. Events that name no model are from when there was only Claude. */
+export const modelName = (model = "claude") => (/^[^:]*claude/i.test(model) ? "Claude" : model);
 
 export interface SearchOptions {
   signal: AbortSignal;

@@ -1,8 +1,9 @@
 // Builds a bot from its configuration.
 import type { Adapter } from "../chat/adapter.js";
-import { type Config, hasChatPlatform, readConfig, requireApiKey } from "../config/index.js";
+import { type Config, hasChatPlatform, readConfig } from "../config/index.js";
 import type { Model } from "../domain/model.js";
 import type { Tool } from "../domain/tool.js";
+import { openRouter } from "../models/index.js";
 import { Secrets } from "../secrets/mask.js";
 import type { Buckets } from "../store/buckets.js";
 import { toTool } from "../toolbox/to-tool.js";
@@ -20,7 +21,7 @@ import { openToolbox } from "./toolbox.js";
 export interface Overrides extends StoreFlags {
   /** Beside the configured platforms. */
   adapters?: Adapter[];
-  /** In place of Claude. */
+  /** In place of the vendors. */
   model?: Model;
   tools?: Tool[];
   logger?: Logger;
@@ -44,7 +45,7 @@ export async function assembleBot(config: Config, overrides: Overrides = {}): Pr
   const logger = overrides.logger
     ? masking(overrides.logger, secrets)
     : createLogger(config.logLevel, secrets.mask, overrides.logStream);
-  const model = overrides.model ?? (await openClaude(config, logger));
+  const model = overrides.model ?? (await openRouter(config, logger));
   const { storeDir } = overrides;
   const storage = storeDir ? embeddedStorage(storeDir, true) : await openStorage(config, { exclusive: true, logger });
   const { store, coordinator } = storage;
@@ -77,15 +78,6 @@ export async function assembleBot(config: Config, overrides: Overrides = {}): Pr
     await closeStorage(storage);
     throw error;
   }
-}
-
-export async function openClaude(config: Config, logger: Logger) {
-  const apiKey = requireApiKey(config);
-  const { baseUrl, workspaceId, network } = config;
-  const { createClaude } = await import("../models/claude/index.js");
-  const claude = createClaude({ apiKey, baseUrl, workspaceId, fetch: network.fetch, logger });
-  claude.warm(config.model);
-  return claude;
 }
 
 interface EmbedOptions extends StoreFlags {

@@ -5,7 +5,7 @@ import { HeardStops } from "../bot/heard-stops.js";
 import type { Services } from "../bot/services.js";
 import type { Adapter } from "../chat/adapter.js";
 import { Pacer } from "../chat/pacer.js";
-import { createPricing } from "../models/claude/prices.js";
+import { createPricing } from "../models/prices.js";
 import type { Buckets } from "../store/buckets.js";
 import { Reservations } from "../store/reservations.js";
 import { Ledger } from "../store/spend.js";

@@ -5,7 +5,7 @@ import pTimeout from "p-timeout";
 import type { Config } from "../../config/index.js";
 import type { Diagnosis } from "../../domain/diagnosis.js";
 import type { ToolSpec } from "../../domain/tool.js";
-import { openClaude } from "../../runtime/assemble.js";
+import { openRouter } from "../../models/index.js";
 import { messageOf } from "../../util/errors.js";
 import { silentLogger } from "../../util/logger.js";
 
@@ -38,11 +38,9 @@ export async function withTimeLimit(
 }
 
 export const tryClaude = (config: Config, tools: ToolSpec[] = []) =>
-  withTimeLimit("Claude API key", "ANTHROPIC_BASE_URL", async () => {
-    const findings = await (await openClaude(config, silentLogger)).check(config.model, tools);
-    // A fault of the endpoint says nothing about the key.
-    return findings.map((finding) => ({ ...finding, isUnanswered: finding.subject === "Claude API" }));
-  });
+  withTimeLimit("Claude API key", "ANTHROPIC_BASE_URL", async () =>
+    (await openRouter(config, silentLogger)).check(config.model, tools),
+  );
 
 export const trySlack = (config: Config, part: "checkBot" | "checkTransport" | "checkSlack") =>
   withTimeLimit("Slack", "SLACK_API_URL", async () => {

@@ -47,7 +47,7 @@ export const challenger: Feature = {
     challenger: {
       usage: "<model id>",
       show: (model) => model ?? "the thread's own model, afresh",
-      parse: (text) => setTo(parseModelId(text)),
+      parse: (text, request) => setTo(parseModelId(text, request)),
     },
   },
   views: { challenge: challengeContent },

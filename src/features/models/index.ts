@@ -58,12 +58,12 @@ export const models: Feature = {
       usage: "<model ids>",
       default: () => [],
       show: (ids) => ids.join(", ") || "only the channel's model",
-      parse: (text) => setTo([...new Set(listOf(text).map((id) => parseModelId(id)))]),
+      parse: (text, request) => setTo([...new Set(listOf(text).map((id) => parseModelId(id, request)))]),
     },
     fallback: {
       usage: "<model id>",
       show: (model) => model ?? "none",
-      parse: (text) => setTo(parseModelId(text)),
+      parse: (text, request) => setTo(parseModelId(text, request)),
     },
   },
 };

@@ -2,8 +2,8 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { EFFORTS, type Effort } from "../../domain/model.js";
 import type { Logger } from "../../util/logger.js";
+import { canonicalId, isClaude } from "../model-id.js";
 import { describeFailure } from "./faults.js";
-import { canonicalId, isClaude } from "./model-id.js";
 
 export interface Capabilities {
   thinking: "adaptive" | "budget" | "none";

@@ -1,43 +1,40 @@
 // Implements the Model interface with Claude's Messages API.
 import type Anthropic from "@anthropic-ai/sdk";
-import { type Model, ModelError, type ModelRequest, type ReplyBlock, type ReplyOptions } from "../../domain/model.js";
-import type { SearchHit, ToolSpec } from "../../domain/tool.js";
+import { ModelError, type ModelRequest, type ReplyBlock } from "../../domain/model.js";
+import type { SearchHit } from "../../domain/tool.js";
 import { unlessAborted } from "../../util/abort.js";
-import type { Logger } from "../../util/logger.js";
+import { toModelError } from "../faults.js";
+import { isClaude } from "../model-id.js";
+import { type RetrySettings, withRetries } from "../retries.js";
+import type { VendorClient } from "../vendors.js";
 import { type Capabilities, createCapabilityCache, thinksBetweenCalls } from "./capabilities.js";
-import { checkAccess, type ModelCheck } from "./check.js";
-import { type Backoff, type ClientOptions, createClient, DEFAULT_BACKOFF, openStream, withRetries } from "./client.js";
-import { describeFailure, toModelError } from "./faults.js";
+import { checkAccess } from "./check.js";
+import { type ClientOptions, createClient, openStream } from "./client.js";
+import { describeFailure } from "./faults.js";
 import { refusedMedia } from "./media.js";
-import { isClaude } from "./model-id.js";
 import { Negotiator } from "./negotiate.js";
 import { buildRequest } from "./request.js";
-import { readReply } from "./stream.js";
+import { type ReadOptions, readReply } from "./stream.js";
 
-export interface ClaudeOptions extends ClientOptions {
-  logger: Logger;
-  backoff?: Partial<Backoff>;
-}
-
-export interface Claude extends Required<Model> {
-  /** Looks up the model's capabilities in the background, so that the first question does not wait for them. */
-  warm(model: string): void;
-  /** Sends one small request that offers these tools. Never rejects. */
-  check(model: string, tools?: ToolSpec[]): Promise<ModelCheck[]>;
-}
+export type ClaudeOptions = ClientOptions & RetrySettings;
 
 /** A search is one tool call, and must give up well within a call's time limit. */
 const SEARCH_RETRY_MS = 10_000;
 
-export function createClaude(options: ClaudeOptions): Claude {
+export function createClaude(options: ClaudeOptions): Required<VendorClient> {
   const { logger } = options;
   const client = createClient(options);
-  const backoff = { ...DEFAULT_BACKOFF, ...options.backoff };
   const capabilitiesOf = createCapabilityCache(client, logger);
   const negotiator = new Negotiator(logger);
 
+  const retriesFor = (model: string) => ({
+    ...options,
+    model,
+    describe: (error: unknown) => describeFailure(error, model),
+  });
+
   /** One try at a reply, with the optional features that the endpoint takes. */
-  const attempt = (request: ModelRequest, capabilities: Capabilities, replyOptions: ReplyOptions) =>
+  const attempt = (request: ModelRequest, capabilities: Capabilities, replyOptions: ReadOptions) =>
     negotiator.send(request, capabilities, async (features) => {
       const body = buildRequest(request, capabilities, features);
       const readsThinkTags = capabilities.guessed || !isClaude(request.model);
@@ -62,18 +59,13 @@ export function createClaude(options: ClaudeOptions): Claude {
       ),
 
     async reply(request, replyOptions) {
-      const { signal, onDraft } = replyOptions;
-      const { model } = request;
-      const capabilities = await unlessAborted(capabilitiesOf(model), signal);
-      return withRetries(() => attempt(request, capabilities, replyOptions), {
-        model,
-        backoff: { ...backoff, totalMs: Math.min(backoff.totalMs, request.retryForMs ?? backoff.totalMs) },
-        signal,
-        onRetry({ cause, status }, waitMs) {
-          logger.warn({ model, status, waitMs: Math.round(waitMs) }, cause);
-          onDraft({ thinking: "", text: "", status: `${cause} Trying again in ${Math.ceil(waitMs / 1000)} s.` });
-        },
-      });
+      const { model, retryForMs } = request;
+      const capabilities = await unlessAborted(capabilitiesOf(model), replyOptions.signal);
+      // Once the reply has started, the SDK watches for silence, because only it sees the API's pings.
+      return withRetries(
+        ({ signal, heard }) => attempt(request, capabilities, { ...replyOptions, signal, onStart: heard }),
+        { ...retriesFor(model), ...replyOptions, retryForMs },
+      );
     },
 
     async search(model, query, { signal, onUsage }) {
@@ -83,8 +75,9 @@ export function createClaude(options: ClaudeOptions): Claude {
         return readReply(events, { signal, onDraft() {}, onAbandoned: onUsage });
       };
       try {
-        const totalMs = Math.min(backoff.totalMs, SEARCH_RETRY_MS);
-        const { content, usage } = await withRetries(send, { model, backoff: { ...backoff, totalMs }, signal });
+        const retries = { ...retriesFor(model), idleMs: undefined, signal };
+        const backoff = { totalMs: SEARCH_RETRY_MS, ...options.backoff };
+        const { content, usage } = await withRetries(send, { ...retries, backoff });
         await onUsage(usage);
         return hitsIn(content);
       } catch (error) {

@@ -1,12 +1,7 @@
 // Works out which images and PDFs a refusal is about, so that the others can stay.
 import { mediaIn } from "../../agent/repair.js";
 import type { MediaBlock, Message } from "../../domain/model.js";
-
-/** What the endpoint said of the media. `details` is the error's own field of that name. */
-export interface MediaRefusal {
-  words: string;
-  details?: unknown;
-}
+import type { MediaRefusal } from "../faults.js";
 
 type SentMedia = { content?: ArrayLike<unknown> }[];
 

@@ -1,10 +1,10 @@
 // Builds a reply from stream events. We avoid the SDK's helper, which adds fields to blocks and guesses at cut-off
 // JSON.
 import type Anthropic from "@anthropic-ai/sdk";
-import { isInteger, parse } from "lossless-json";
 import type { ModelReply, ReplyBlock, ReplyOptions, Usage } from "../../domain/model.js";
-import { parseRecord } from "../../util/json.js";
-import { BrokenReply } from "./faults.js";
+import { parseInput } from "../call-input.js";
+import { BrokenReply } from "../faults.js";
+import { splitThinkTags } from "../think-tags.js";
 
 type Event = Anthropic.Beta.BetaRawMessageStreamEvent;
 type ApiUsage = Partial<Anthropic.Beta.BetaMessageDeltaUsage>;
@@ -17,9 +17,10 @@ interface StreamedBlock {
 /** Gateways and local servers end a reply with one of these even when it holds calls. */
 const FINISHED = new Set(["tool_use", "end_turn", "tool_calls", "stop"]);
 
-interface ReadOptions extends ReplyOptions {
+export interface ReadOptions extends ReplyOptions {
   /** For a model that may send its reasoning as text. */
   readsThinkTags?: boolean;
+  onStart?(): void;
 }
 
 function totalUsage(usage: ApiUsage): Usage {
@@ -35,19 +36,6 @@ function totalUsage(usage: ApiUsage): Usage {
     cacheWrite: sum((part) => part.cache_creation_input_tokens),
     ...(searches > 0 && { searches }),
   };
-}
-
-/** An integer that a JavaScript number would round becomes a string of its digits, and is reported. */
-function parseInput(json: string, onLargeInteger: (digits: string) => void): Record<string, unknown> | undefined {
-  const input = parseRecord(json);
-  if (!input || !/\d{16}/.test(json)) return input;
-  const parseNumber = (digits: string) => {
-    if (!isInteger(digits) || Number.isSafeInteger(Number(digits)) || String(Number(digits)) === digits)
-      return Number(digits);
-    onLargeInteger(digits);
-    return digits;
-  };
-  return Object(parse(json, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }));
 }
 
 /**
@@ -88,6 +76,7 @@ class ReplyBuilder {
   private add(event: Event): void {
     switch (event.type) {
       case "message_start":
+        this.options.onStart?.();
         this.usage = { ...event.message.usage };
         break;
       case "content_block_start":
@@ -189,40 +178,4 @@ export async function readReply(events: AsyncIterable<Event>, options: ReadOptio
     if (Object.values(builder.used).some(Boolean)) await options.onAbandoned?.(builder.used);
     throw error;
   }
-}
-
-// Local models often send their reasoning as text in think tags. Some chat templates supply the opening tag
-// themselves, so that only the closing one arrives.
-const OPENING = /^\s*<(think|thinking)>/;
-const CLOSING_ALONE = new RegExp(
-  [
-    // A tag after a space or a quotation mark is being talked about, as in "it ends with </think>".
-    /(?<![ \t"'`(])<\/think>/u,
-    // It is a real tag after all if the quotation mark is a closing one, or if a blank line follows.
-    /(?<=[\p{L}\p{N}.!?]["'`])<\/think>(?!["'`])/u,
-    /<\/think>(?=\r?\n\r?\n)/u,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "u",
-);
-
-interface Split {
-  thinking: string;
-  text: string;
-}
-
-/** Returns undefined if the text does not start with reasoning. Reasoning with no closing tag runs to the end. */
-function splitThinkTags(text: string): Split | undefined {
-  const [opening, tag] = OPENING.exec(text) ?? [];
-  if (opening) {
-    const [thinking = "", ...rest] = text.slice(opening.length).split(`</${tag}>`);
-    return { thinking: thinking.trim(), text: rest.join(`</${tag}>`).trimStart() };
-  }
-  const closing = CLOSING_ALONE.exec(text);
-  if (!closing) return undefined;
-  const before = text.slice(0, closing.index);
-  const isInCodeBlock = before.split("```").length % 2 === 0;
-  if (isInCodeBlock || before.includes("<think>")) return undefined;
-  return { thinking: before.trim(), text: text.slice(closing.index + closing[0].length).trimStart() };
 }

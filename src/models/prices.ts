@@ -1,5 +1,5 @@
 // What a reply cost. This file imports no SDK, so commands can use it without loading one.
-import type { Cost, Usage } from "../../domain/model.js";
+import type { Cost, Usage } from "../domain/model.js";
 import { canonicalId } from "./model-id.js";
 
 /** Dollars per million tokens. */

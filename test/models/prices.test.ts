@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { createPricing } from "../../../src/models/claude/prices.js";
+import { createPricing } from "../../src/models/prices.js";
 
 const usage = { input: 1e6, output: 1e6, cacheRead: 1e6, cacheWrite: 1e6 };
 const priceOf = createPricing({});
