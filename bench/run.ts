@@ -13,6 +13,7 @@ import { endurance } from "./rows/endurance.js";
 import { largeInputs } from "./rows/large-inputs.js";
 import { longRun } from "./rows/long-run.js";
 import { oneThread } from "./rows/one-thread.js";
+import { recallRows } from "./rows/recall.js";
 import { sqlRows } from "./rows/sql.js";
 import { startUp } from "./rows/start-up.js";
 import { twentyThreads } from "./rows/twenty-threads.js";
@@ -30,6 +31,7 @@ const MEASUREMENTS = [
   largeInputs,
   sqlRows,
   webhooks,
+  recallRows,
 ];
 const ROWS = [...new Set(MEASUREMENTS.flatMap(({ rows }) => rows.map(String)))].sort((one, other) => +one - +other);
 

@@ -19,7 +19,7 @@ function withoutPrompt(line: string): string {
   return event.type === "briefed" ? JSON.stringify({ ...event, system: "", tools: [] }) : line;
 }
 
-async function storeFinished(backend: Backend, id: string, lines: string[]) {
+export async function storeFinished(backend: Backend, id: string, lines: string[]) {
   const now = Date.now();
   await Promise.all(lines.map((line, index) => backend.append(id, `copy ${index}`, line, { now })));
   await finish(backend, id, lines.length);
@@ -54,8 +54,8 @@ async function seed(setting: Setting, folder: string, threads: number) {
     throw new Error(`The store has ${stored.length} of ${threads} threads, and ${due.length} are unfinished.`);
 }
 
-const timeStart = (setting: Setting, folder: string) =>
-  using(startProduct(setting, { env: { THINKTHREAD_DATA_DIR: folder } }), async (bot) => {
+export const timeStart = (setting: Setting, env: Record<string, string>) =>
+  using(startProduct(setting, { env }), async (bot) => {
     await bot.askAtOnce(1, INSTANT);
     return performance.now() - bot.startedAt;
   });
@@ -70,7 +70,9 @@ export const startUp: Measurement = {
     const times: Pair<number[]> = { floor: [], product: [] };
     for (let round = 0; round <= rounds; round++) {
       for (const side of orderIn(round))
-        times[side].push(await timeStart(setting, side === "product" ? full : scratchFolder()));
+        times[side].push(
+          await timeStart(setting, { THINKTHREAD_DATA_DIR: side === "product" ? full : scratchFolder() }),
+        );
     }
     const typical = both(times, (each) => median(each.slice(1)));
     const measure = `Start-up with ${threads.toLocaleString("en")} threads, against an empty store`;

@@ -1,6 +1,7 @@
 // The state that a thread's events fold into. Only the code in fold/ changes it.
 
 import type { EntryOf, StoppedEvent } from "../domain/events.js";
+import type { Finding } from "../domain/findings.js";
 import type { Place } from "../domain/identity.js";
 import { Chain } from "./chain.js";
 import type { Ask, Call, Dispute, PendingQuestion, Reminder, Run, Ungathered } from "./run.js";
@@ -62,6 +63,8 @@ export class ThreadState {
   chosenModel?: string;
   /** The models that have worked on this thread's runs. */
   readonly models = new Set<string>();
+  /** In a fork or an import, how many items of each list came with it, and its steps as they stood then. */
+  inherited?: Record<"runs" | "triggers" | "disputes" | "humanText", number> & { findings: ReadonlySet<Finding> };
   /** What the thread shows. The loop never reads it. */
   readonly timeline = new Timeline(() => this.clock);
 

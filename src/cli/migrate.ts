@@ -1,4 +1,5 @@
 import type { Config } from "../config/index.js";
+import { forgetBackfill } from "../features/recall/backfill.js";
 import { closeStorage, embeddedStorage, openStorage, requireDurable } from "../runtime/storage.js";
 import { hasBeenUsed, hasEmbeddedStore, markOf, type StoreFlags } from "../runtime/store-checks.js";
 import { copySqliteInto } from "../store/sqlite/index.js";
@@ -40,6 +41,7 @@ async function copy(dataDir: string, source: Store, target: Store, { useOldStore
     );
   }
   await migrating.set(dataDir);
+  await forgetBackfill({ store: target });
   const { threads, records } = await copySqliteInto(dataDir, target.backend);
   // In this order, there is no moment at which a bot could start on both.
   await movedTo.set("redis");

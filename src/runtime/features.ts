@@ -18,6 +18,7 @@ import { hooks } from "../features/hooks/index.js";
 import { models } from "../features/models/index.js";
 import { notes } from "../features/notes/index.js";
 import { reasoning } from "../features/reasoning/index.js";
+import { recall } from "../features/recall/index.js";
 import { reminders } from "../features/reminders/index.js";
 import { retention } from "../features/retention/index.js";
 import { schedules } from "../features/schedules/index.js";
@@ -38,6 +39,7 @@ export const FEATURES: readonly Feature[] = [
   audit,
   notes,
   skills,
+  recall,
   data,
   workflows,
   schedules,

@@ -26,6 +26,13 @@ export function onInherited(state: ThreadState, { origin, by, place, at }: Entry
   for (const { replay } of state.runs) if (replay) replay.isAsSaved = false;
   for (const item of state.timeline.items) item.isInherited = true;
   state.place = place;
+  state.inherited = {
+    runs: state.runs.length,
+    triggers: state.triggers.length,
+    disputes: state.disputes.length,
+    humanText: state.humanText.length,
+    findings: new Set(state.chain.steps.map(({ current }) => current)),
+  };
   if (state.reminders.size > 0) tellModel(state, REMINDERS_NOT_INHERITED);
   state.reminders.clear();
 

@@ -7,6 +7,7 @@ import type { Logger } from "../../util/logger.js";
 import { type Adapter, ChatError, type Operation, ThreadGone } from "../adapter.js";
 import type { SlackApi } from "./api.js";
 import { codeOf, isNotServed, toChatError } from "./errors.js";
+import { linkOf } from "./messages.js";
 import {
   idCaption,
   idMetadata,
@@ -83,12 +84,9 @@ export function createOutgoing(api: SlackApi, logger: Logger): Outgoing {
     },
 
     async link({ channel, thread }) {
-      const toChannel = `https://slack.com/app_redirect?team=${channel.workspace}&channel=${api.idOf(channel)}`;
-      if (!thread) return toChannel;
-      const { permalink } = await api.call(({ chat }) =>
-        chat.getPermalink({ channel: api.idOf(channel), message_ts: thread }),
-      );
-      return permalink ?? toChannel;
+      const id = api.idOf(channel);
+      if (!thread) return `https://slack.com/app_redirect?team=${channel.workspace}&channel=${id}`;
+      return linkOf(await api.self(), id, { ts: thread });
     },
 
     async whisper(place, to, parts) {

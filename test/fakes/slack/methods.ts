@@ -93,7 +93,14 @@ export function webMethods(workspace: Workspace, effects: Effects): Record<strin
   };
 
   return {
-    "auth.test": () => ({ user_id: BOT.user, user: "thinkthread", bot_id: BOT.bot_id, team_id: TEAM, team: "Acme" }),
+    "auth.test": () => ({
+      user_id: BOT.user,
+      user: "thinkthread",
+      bot_id: BOT.bot_id,
+      team_id: TEAM,
+      team: "Acme",
+      url: `${effects.origin()}/`,
+    }),
     "apps.connections.open": () => ({ url: effects.origin().replace("http", "ws") }),
     "users.info": userInfo,
     "bots.info": ({ bot: id }) => ({

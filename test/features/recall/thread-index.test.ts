@@ -1,0 +1,4 @@
+import { temporarySqlite } from "../../support/sqlite.js";
+import { indexContract } from "./index-contract.js";
+
+indexContract(async () => temporarySqlite());
