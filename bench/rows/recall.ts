@@ -77,7 +77,7 @@ async function fill(store: Store, perChannel: number) {
   const [original = ""] = await store.backend.threads({});
   const first = decodeEntry((await store.backend.firstLine(original)) ?? "");
   if (first.type !== "message") throw new Error("The first thread does not start with a message.");
-  const open = channelOpener({ config: readConfig({}), store, secrets: new Secrets([]), now: Date.now });
+  const open = channelOpener({ config: readConfig({}), store, secrets: new Secrets(), now: Date.now });
   const words = writer();
   for (let room = 0; room < CHANNELS; room++) {
     const channel: Channel = { ...first.place.channel, id: first.place.channel.id + (room || "") };

@@ -137,7 +137,7 @@ function collectionContract(open: () => Promise<Subject>): void {
 
   test("a swap's second record is written with it, or not at all", async () => {
     const { backend } = await open();
-    const file = (value?: string) => ({ collection: "files", key: "a%b", value });
+    const file = (value?: string) => [{ collection: "files", key: "a%b", value }];
     expect(await backend.swap("c", "index", undefined, "1", file("1"))).toBe(true);
     expect(await backend.swap("c", "index", undefined, "2", file("2"))).toBe(false);
     expect(await backend.entries("files")).toEqual([["a%b", "1"]]);
