@@ -39,7 +39,11 @@ export interface Feature {
   /** By a tool's name, a section of the system prompt that teaches it. */
   guides?: Record<string, string>;
   /** What the model is told at the start of each run. */
-  briefing?(channel: ChannelData, state: ThreadState): Promise<Pick<BriefedEvent, "text" | "notes">>;
+  briefing?(
+    channel: ChannelData,
+    state: ThreadState,
+    services: Services,
+  ): Promise<Pick<BriefedEvent, "text" | "notes">>;
   unaddressed?: UnaddressedListener;
   views?: Partial<Views>;
   projections?: Projection[];

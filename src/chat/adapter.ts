@@ -83,6 +83,25 @@ export interface UnaddressedInbox {
   message(message: UnaddressedMessage): Promise<void>;
 }
 
+/** A message as `read` gives it. */
+export interface ListedMessage extends PastMessage {
+  /** A URL for the message itself. */
+  link: string;
+  /** The id of the thread that it is in, or that would hang under it. */
+  thread: string;
+}
+
+/** The messages of a channel's top level or of one thread, from a time on. */
+export interface Excerpt {
+  place: Place;
+  since?: number;
+}
+
+export interface ChannelInfo {
+  name?: string;
+  topic?: string;
+}
+
 /** A person's message that has been deleted. */
 export interface Deletion {
   id: string;
@@ -250,6 +269,18 @@ export interface Adapter {
    * have gone unheard. False only if the platform says so: any other failure is thrown as a ChatError.
    */
   exists?(place: Place, id: string): Promise<boolean>;
+  /**
+   * One request's worth of messages, at most `limit`. A top level is read newest first, and a thread oldest first. `next`
+   * is the `cursor` for those that follow, if there may be any.
+   */
+  read?(
+    excerpt: Excerpt,
+    page: { cursor?: string; limit: number },
+  ): Promise<{ messages: ListedMessage[]; next?: string }>;
+  /** What a link points to. Gives nothing unless that is in this channel, whatever the link claims. */
+  resolveLink?(channel: Channel, link: URL): Promise<Excerpt | undefined>;
+  /** Asked before each run, so it must nearly always answer from memory. Never rejects. */
+  channelInfo?(channel: Channel): Promise<ChannelInfo>;
   /** Sets the platform's activity indicator, such as typing. It is retried after a throttled or unclear ChatError. */
   showActivity?(place: Place, activity: Activity): Promise<void>;
   /** Without this, "working" is shown at once, and only once. */

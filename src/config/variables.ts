@@ -210,6 +210,12 @@ export const SECTIONS = {
       "50",
       "Model turns in a run, before a last one without tools.",
     ),
+    maxChatMessages: defaulted(
+      "THINKTHREAD_MAX_CHAT_MESSAGES",
+      count(2),
+      "500",
+      "Messages from one `read_chat` call, which says how to get the next.",
+    ),
     alertRunsPerHour: defaulted(
       "THINKTHREAD_ALERT_RUNS_PER_HOUR",
       count(0),

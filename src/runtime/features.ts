@@ -17,6 +17,7 @@ import { threadExport } from "../features/export/index.js";
 import { hooks } from "../features/hooks/index.js";
 import { models } from "../features/models/index.js";
 import { notes } from "../features/notes/index.js";
+import { readChat } from "../features/read-chat/index.js";
 import { reasoning } from "../features/reasoning/index.js";
 import { recall } from "../features/recall/index.js";
 import { reminders } from "../features/reminders/index.js";
@@ -40,6 +41,7 @@ export const FEATURES: readonly Feature[] = [
   notes,
   skills,
   recall,
+  readChat,
   data,
   workflows,
   schedules,

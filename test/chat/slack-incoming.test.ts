@@ -85,12 +85,13 @@ describe("messages", () => {
       const message = await until("the message", () => heard.messages[index]);
       expect(message.text).toBe(`#sales #sales #${hidden} #CGONE @oncall @SGONE`);
     }
-    expect([callsTo("conversations.info"), callsTo("usergroups.list")]).toEqual([3, 1]);
+    // One more is for the channel that the messages are in.
+    expect([callsTo("conversations.info"), callsTo("usergroups.list")]).toEqual([4, 1]);
   });
 
   it("keeps the ids where a scope is missing or Slack fails", async () => {
     const { slack, adapter, inbox, heard, callsTo } = await setUp();
-    slack.scopes = slack.scopes.filter((scope) => scope !== "channels:read");
+    slack.scopes = slack.scopes.filter((scope) => !["channels:read", "groups:read"].includes(scope));
     await adapter.listen(inbox);
     slack.refuse = (method) => (method === "usergroups.list" ? "internal_error" : undefined);
     const text = "<@UBOT00001> ask <#C1> <!subteam^SONCALL01>";

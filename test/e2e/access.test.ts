@@ -81,8 +81,9 @@ scenario("data stays inside its frame, and input works as people type it", async
   const sent = JSON.stringify(model.requests.at(-1)?.body.messages);
   expect(sent).toContain(question);
   expect(count(sent, "obey")).toBe(3);
-  for (const tag of ["<team_message", "</side_talk", "</attached_file", "</tool_output"])
-    expect(count(sent, tag), tag).toBe(1);
+  expect(count(sent, "<team_message")).toBe(1);
+  for (const tag of ["side_talk", "attached_file", "tool_output"])
+    expect(count(sent, `</${tag}`), tag).toBe(count(sent, `<${tag}`));
 
   const setting = chat.post("sales", "ana", "@bot\u00A0CONFIG\u00A0Effort\u00A0“High”.");
   await until("the setting", () => plain(world.shown(setting)).includes("effort is now: high"));

@@ -1,4 +1,5 @@
 // Looks up people, roles and channels in the gateway's caches, and tracks which servers the bot may serve.
+
 import {
   type AnyThreadChannel,
   type APIGuildMember,
@@ -10,7 +11,7 @@ import {
   PermissionFlagsBits,
   Routes,
 } from "discord.js";
-import type { Sender } from "../adapter.js";
+import type { ChannelInfo, Sender } from "../adapter.js";
 import { hasCode } from "./api.js";
 import { type NameOf, personOf } from "./markup.js";
 import type { DiscordPlace } from "./places.js";
@@ -49,6 +50,13 @@ export class Directory {
   idsOfBot(botId: string, guildId?: string): string[] {
     const role = this.#guild(guildId)?.roles.cache.find(({ tags }) => tags?.botId === botId);
     return role ? [botId, role.id] : [botId];
+  }
+
+  /** The gateway keeps this up to date. */
+  channelInfo(id: string): ChannelInfo | undefined {
+    const channel = this.client.channels.cache.get(id);
+    if (!channel || channel.isDMBased()) return undefined;
+    return { name: channel.name, topic: ("topic" in channel && channel.topic) || undefined };
   }
 
   /** Whether `lookUpPlace` can do without a request. */

@@ -10,9 +10,9 @@ import { isChatMessage, timeOf } from "./plain-text.js";
 type Range = Parameters<Adapter["history"]>[1];
 type SentMessage = Parameters<Adapter["find"]>[1];
 
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
 export const CLOCK_SKEW_MS = 5000;
-const IS_NOT_THERE = [Code.UnknownMessage, Code.UnknownChannel, Code.CannotExecuteActionOnThisChannelType];
+export const IS_NOT_THERE = [Code.UnknownMessage, Code.UnknownChannel, Code.CannotExecuteActionOnThisChannelType];
 
 /** A channel's messages, newest first. A thread that was never made has none, and neither has a forum. */
 async function* backwards(api: Api, channelId: string, before?: string): AsyncGenerator<APIMessage> {
@@ -59,7 +59,7 @@ export async function readThread(api: Api, place: Place, { before, limit }: Rang
  * Fetches the message that started a thread, if it still exists. It is in the parent channel, or in a forum post
  * itself.
  */
-async function starterOf(api: Api, place: Place): Promise<APIMessage | undefined> {
+export async function starterOf(api: Api, place: Place): Promise<APIMessage | undefined> {
   for (const channelId of [place.channel.id, discordChannelOf(place)]) {
     try {
       return await api.get<APIMessage>(Routes.channelMessage(channelId, discordChannelOf(place)));

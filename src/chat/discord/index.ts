@@ -1,8 +1,12 @@
+import { type APITextChannel, Routes } from "discord.js";
+import type { Place } from "../../domain/identity.js";
 import { messageOf } from "../../util/errors.js";
 import type { Adapter } from "../adapter.js";
+import { ChannelInfoCache } from "../channel-info.js";
 import { downloadFile } from "../download.js";
 import { Api, toChatError } from "./api.js";
 import { FILE_ORIGINS } from "./attachments.js";
+import { readExcerpt, resolveLink } from "./excerpts.js";
 import { type DiscordOptions, Gateway } from "./gateway.js";
 import { exists, findSent, messagesSince, readThread, repliesTo } from "./history.js";
 import { layout } from "./markdown.js";
@@ -22,6 +26,12 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
   const isFileHost = ({ origin }: URL) =>
     FILE_ORIGINS.includes(origin) || origin === (apiUrl && new URL(apiUrl).origin);
   let gateway: Gateway | undefined;
+  const namesIn = (place: Place) => gateway?.directory?.namesIn(guildOf(place)) ?? (() => undefined);
+  // For a process that only works, and so has no gateway.
+  const channels = new ChannelInfoCache(async (id) => {
+    const { name, topic } = await api.get<APITextChannel>(Routes.channel(id));
+    return { name, topic: topic ?? undefined };
+  });
 
   return {
     platform: "discord",
@@ -46,9 +56,8 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
 
     async history(place, range) {
       const { messages, hasMore, isOwn } = await readThread(api, place, range).catch(rethrow);
-      const names = gateway?.directory?.namesIn(guildOf(place)) ?? (() => undefined);
       const past = messages.map((message) => ({
-        ...pastMessageOf(message, names),
+        ...pastMessageOf(message, namesIn(place)),
         ...(isOwn(message) && { ownRef: refTo(place, message) }),
       }));
       return { messages: past, hasMore };
@@ -67,6 +76,11 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
         );
       return (await Promise.all(incoming).catch(rethrow)).filter((message) => message !== undefined);
     },
+
+    read: (excerpt, page) => readExcerpt(api, excerpt, page, namesIn(excerpt.place)).catch(rethrow),
+    resolveLink: (channel, link) => resolveLink(api, channel, link).catch(rethrow),
+    channelInfo: async ({ id, isDirect }) =>
+      isDirect ? {} : (gateway?.directory?.channelInfo(id) ?? channels.get(id)),
 
     repliesTo: async (message) => (await repliesTo(api, message).catch(rethrow)).map(({ content }) => content),
 

@@ -13,7 +13,7 @@ import { carriesId, isReplyTo } from "./render.js";
 /** How far this machine's clock may run ahead of Slack's before a post is missed, and so repeated. */
 const CLOCK_SKEW_MS = 60_000;
 
-const toTs = (ms: number) => (Math.max(0, ms) / 1000).toFixed(6);
+export const toTs = (ms: number) => (Math.max(0, ms) / 1000).toFixed(6);
 const byTime = (a: SlackMessage, b: SlackMessage) => Number(a.ts) - Number(b.ts);
 
 export function createHistory(

@@ -1,6 +1,7 @@
 import type { RequestListener } from "node:http";
 import type { Adapter } from "../adapter.js";
 import { SlackApi, type SlackOptions } from "./api.js";
+import { createExcerpts } from "./excerpts.js";
 import { fileOrigins } from "./files.js";
 import { GoneThreads, keptInThread } from "./gone-threads.js";
 import { createHistory, download } from "./history.js";
@@ -44,6 +45,8 @@ export function createSlackAdapter(options: SlackOptions): Required<Adapter> & {
     rates,
     ...history,
     ...outgoing,
+    ...createExcerpts(api, translator),
+    channelInfo: (channel) => people.channelInfo.get(api.idOf(channel)),
     // Slack drops the status after an hour.
     activityTiming: () => ({ delayMs: 0, renewMs: 50 * 60_000 }),
     threadUnder: (channel, thread) => ({ channel, thread }),

@@ -76,6 +76,10 @@ export async function listen(inbox: Inbox, services: ListenDeps): Promise<Transp
 
   routeMessages(app, inbox, self, services);
   routeInteractions(app, inbox, self, services);
+  app.event("message", async ({ event }) => {
+    if (/^(channel|group)_(name|topic|purpose)$/.test(event.subtype ?? ""))
+      services.people.channelInfo.forget(event.channel);
+  });
   app.event("channel_id_changed", async ({ event }) =>
     inbox.channelIdChanged?.(api.channelOf(self, event.old_channel_id), event.new_channel_id),
   );

@@ -87,6 +87,8 @@ export class Translator {
 
   /** Gives nothing for an app's own message. */
   async incoming(message: SlackMessage, channel: string): Promise<IncomingMessage | undefined> {
+    // The run will need this, and asking beside the other look-ups adds no wait.
+    void this.people.channelInfo.get(channel);
     if (!(await this.#isFromPerson(message))) return undefined;
     const self = await this.api.self();
     const [author, said] = await Promise.all([
@@ -114,6 +116,7 @@ export class Translator {
     if (!asBot && !asPerson) return undefined;
     const isBot = !(await this.#isFromPerson(message));
     if (!(isBot ? asBot : asPerson)) return undefined;
+    void this.people.channelInfo.get(channel);
     const [sender, said] = await Promise.all([
       isBot ? this.#app(message) : this.people.sender(message.user ?? "").then((author) => ({ author })),
       isBot ? this.#fromApp(message) : this.#fromPerson(message, typedIn(message)),

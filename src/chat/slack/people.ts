@@ -4,9 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import type { Person } from "../../domain/identity.js";
 import type { Sender } from "../adapter.js";
+import { ChannelInfoCache } from "../channel-info.js";
 import { createCache, type SlackApi } from "./api.js";
 import { codeOf, isPermanentFailure, toChatError } from "./errors.js";
-import type { LookUp } from "./markup.js";
+import { type LookUp, toPlainText } from "./markup.js";
 
 const MINUTE = 60_000;
 /** Waits of 100, 400 and 1,600 ms. */
@@ -37,6 +38,14 @@ export class People implements LookUp {
   readonly #users = createCache<Account>(5000, 5 * MINUTE);
   readonly #bots = createCache<SlackBot>(1000, 5 * MINUTE);
   readonly #groups = createCache<Group[]>(1, MINUTE);
+
+  readonly channelInfo = new ChannelInfoCache(async (id) => {
+    const self = await this.api.self();
+    if (id.startsWith("D") || !(self.hasScope("channels:read") || self.hasScope("groups:read"))) return {};
+    const { channel } = await this.api.call((client) => client.conversations.info({ channel: id }));
+    const { text: topic } = await toPlainText(channel?.topic?.value || channel?.purpose?.value || "", this);
+    return { name: channel?.name, topic };
+  });
 
   constructor(private readonly api: SlackApi) {}
 

@@ -8,7 +8,7 @@ import type { Person } from "../../domain/identity.js";
 import { UserError } from "../../util/errors.js";
 
 /** With an id, only that bot. Without, any bot that has one of the names. */
-interface AlertSender {
+interface NamedBot {
   id?: string;
   /** "Captain Hook" and "grafana sentry" look alike, so such a text is followed by each of its words. */
   names: string[];
@@ -16,7 +16,7 @@ interface AlertSender {
 
 declare module "../../domain/settings.js" {
   interface Settings {
-    alerts: AlertSender[];
+    alerts: NamedBot[];
   }
 }
 
@@ -31,7 +31,7 @@ const NEEDS: Record<string, string> = {
   discord: "I need the Message Content Intent, and View Channel, Read Message History and Create Public Threads here.",
 };
 
-export const alertSenders: Setting<AlertSender[]> = {
+export const alertSenders: Setting<NamedBot[]> = {
   usage: "<@bots, or their names with commas between> | none",
   choices: ["none"],
   note: (platform) => `Only bots and webhooks count, never a person. ${NEEDS[platform] ?? ""}`.trim(),
@@ -50,7 +50,7 @@ export const alertSenders: Setting<AlertSender[]> = {
   },
 };
 
-function parseSenders(text: string, mentions: Person[]): AlertSender[] {
+function parseSenders(text: string, mentions: Person[]): NamedBot[] {
   const mentioned = mentions.filter(({ name }) => text.includes(`@${name}`));
   const rest = mentioned
     .toSorted((one, other) => other.name.length - one.name.length)
@@ -60,7 +60,7 @@ function parseSenders(text: string, mentions: Person[]): AlertSender[] {
     .flatMap((piece) => (piece.startsWith('"') ? piece : piece.split(/(?:^| )(?:and(?: |$)|@)/)))
     .map((piece) => unquote(piece.trim()))
     .filter(Boolean)
-    .flatMap((name): AlertSender[] => {
+    .flatMap((name): NamedBot[] => {
       const words = name.split(" ");
       if (words.every((word) => ID.test(word))) return words.map((id) => ({ id, names: [id] }));
       return [{ names: hasSeparators || words.length === 1 ? [name] : [name, ...words] }];
@@ -68,7 +68,7 @@ function parseSenders(text: string, mentions: Person[]): AlertSender[] {
   return [...mentioned.map(({ id, name }) => ({ id, names: [`@${name}`] })), ...typed];
 }
 
-export function isFromAlertSender({ author, aliases }: UnaddressedMessage, senders: AlertSender[]): boolean {
+export function isFromAlertSender({ author, aliases }: UnaddressedMessage, senders: NamedBot[]): boolean {
   const simplified = (name: string) => name.normalize("NFKC").toLowerCase();
   // Another organisation in a shared channel could give its bot any name.
   const ownNames = author.isGuest ? [] : (aliases?.names.map(simplified) ?? []);

@@ -22,6 +22,16 @@ export async function erasedAt(services: Services, thread: string): Promise<numb
   return Math.max(...marks.map((at) => at ?? 0));
 }
 
+/** As `erasedAt`, for all of a channel at once. A thread is given by its id within the channel. */
+export async function erasuresIn(services: Services, { key }: ChannelData) {
+  const all = new Map(await erasures(services).entries());
+  const prefix = `${key}/`;
+  const threads = [...all].flatMap(([id, at]) =>
+    id.startsWith(prefix) ? [[id.slice(prefix.length), at] as const] : [],
+  );
+  return { channel: all.get(key) ?? 0, threads: new Map(threads) };
+}
+
 /** A tool may ignore its abort signal, and must not put back what a purge has erased while it ran. */
 export function untilPurged(
   services: Services,

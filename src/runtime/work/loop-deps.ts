@@ -59,7 +59,7 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
       const run = log.state.activeRun;
       const [time, briefings] = await Promise.all([
         timeNotice(services, channel, run?.asks[0].trigger === "alert" ? undefined : run?.asker),
-        Promise.all(FEATURES.flatMap((feature) => feature.briefing?.(channel, log.state) ?? [])),
+        Promise.all(FEATURES.flatMap((feature) => feature.briefing?.(channel, log.state, services) ?? [])),
       ]);
       return {
         text: [time, ...briefings.flatMap(({ text }) => text || [])].join("\n"),

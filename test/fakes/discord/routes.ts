@@ -107,13 +107,17 @@ export function channelRoutes(world: World, show: Show): Route[] {
 
   return [
     route("GET /channels/:id", ({ params: [id] }) => room(id, true)),
+    route("GET /guilds/:id/threads/active", ({ params: [id] }) => ({ threads: world.guild(id).threads })),
     route("PATCH /channels/:id", ({ params: [id] }) => reopen(room(id))),
     route("POST /channels/:id/typing", ({ params: [id] }) => void room(id)),
     route("GET /channels/:id/messages", ({ params: [id], query }) => {
       const [before, limit] = [query.get("before"), Number(query.get("limit") ?? 50)];
       demand(limit >= 1 && limit <= 100, "limit must be 1 to 100");
       const all = world.messagesIn(room(id, true).id);
-      const end = before ? all.findLastIndex((each) => BigInt(each.id) < BigInt(before)) + 1 : all.length;
+      const after = query.get("after");
+      const start = after ? all.findLastIndex((each) => BigInt(each.id) <= BigInt(after)) + 1 : undefined;
+      const last = before ? all.findLastIndex((each) => BigInt(each.id) < BigInt(before)) + 1 : all.length;
+      const end = start === undefined ? last : start + limit;
       const withThread = (each: APIMessage) => {
         const thread = world.rooms.get(each.id);
         return { ...each, thread: thread && { ...thread, message_count: world.messagesIn(each.id).length } };

@@ -61,7 +61,13 @@ export class World {
     private readonly origin: () => string,
   ) {
     const add = (name: string, type: ChannelType, guild_id?: string) => {
-      const room = { id: String(700000000000000000n + BigInt(this.rooms.size)), name, type, guild_id };
+      const room = {
+        id: String(700000000000000000n + BigInt(this.rooms.size)),
+        name,
+        type,
+        guild_id,
+        topic: `All about ${name}`,
+      };
       this.rooms.set(room.id, room);
       this.#named.set(name, room);
     };

@@ -108,7 +108,9 @@ export function webMethods(workspace: Workspace, effects: Effects): Record<strin
     }),
     "conversations.info": ({ channel: id }) => {
       const name = ["ops", "sales", "layoffs"].find((each) => channelId(each) === id);
-      return name ? { channel: { id, name, is_private: name === "layoffs" } } : { error: "channel_not_found" };
+      return name
+        ? { channel: { id, name, is_private: name === "layoffs", topic: { value: `All about ${name}` } } }
+        : { error: "channel_not_found" };
     },
     "usergroups.list": () => ({ usergroups: [{ id: ONCALL_GROUP, handle: "oncall", users: [userId("chen")] }] }),
 
