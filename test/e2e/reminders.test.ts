@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { refusedClick, slash } from "../commands/support.js";
 import type { FakeThread, Someone } from "../fakes/chat.js";
@@ -18,13 +19,20 @@ async function ask(world: World, calls: ReturnType<typeof call>[], user: Someone
   return (await tell(world, channel, user, "remember to look at 5pm", /Set\./)).thread;
 }
 
+/** The wait for a check begins as the last one ends, which may be just after the clock has moved. So it moves on. */
+const passUntil = (world: World, what: string, check: () => boolean) =>
+  until(what, () => {
+    pass(world, 2);
+    return sleep(200).then(check);
+  });
+
 /** Lets a minute pass, and waits for the check that is then due. */
 async function nextCheck(world: World, minutes = 1) {
   const ended = () => count(world.effects().join("\n"), "end deploy");
   const before = ended();
   await until("a check", async () => {
     if (world.runs("deploy") === before) pass(world, minutes);
-    await new Promise((resolve) => setTimeout(resolve, 200));
+    await sleep(200);
     return ended() > before;
   });
 }
@@ -129,8 +137,7 @@ scenario(
     async function ends(reason: RegExp, cause: (thread: FakeThread) => Promise<unknown>, input = {}) {
       const thread = await ask(world, [call("deploy"), watch(input)]);
       await cause(thread);
-      pass(world, 2);
-      await world.sees(thread, reason);
+      await passUntil(world, `${reason}`, () => reason.test(world.shown(thread)));
     }
     await ends(/run out of time, and T1 deploy has not changed/, async () => {}, { for_minutes: 1 });
     await ends(/cannot check T1 deploy: deploy is down/, async () => {
