@@ -1,11 +1,12 @@
 // Row 11: one Alertmanager hook gets 1,000 deliveries for 50 incidents in 10 s, each on a new connection, sent on time
 // whether or not the last has been answered. An incident fires, gains a second alert at its 10th delivery, and ends at
 // its 20th; the rest are repeats. None is lost if every thread has one answer, the second alert and the end.
+// The bot has answered a few questions beforehand, as in the other timed rows.
 import { setTimeout as sleep } from "node:timers/promises";
 import { say } from "../../test/fakes/claude.js";
 import { alert, deliver, group, hookEnv } from "../../test/features/hooks/payloads.js";
 import { freePort } from "../../test/support/ports.js";
-import { type Contender, startProduct, UNLIMITED, using } from "../contender.js";
+import { type Contender, startProduct, UNLIMITED, using, warmUp } from "../contender.js";
 import { exactly, type Measurement, median, under } from "../figures.js";
 
 const ROW = 11;
@@ -53,6 +54,7 @@ export const webhooks: Measurement = {
     const port = await freePort();
     const env = { ...UNLIMITED, ...hookEnv(port), THINKTHREAD_ALERT_RUNS_PER_HOUR: String(incidents) };
     return using(startProduct(setting, { env }), async (bot) => {
+      await warmUp(bot);
       let modelCalls = 0;
       bot.model.script(() => {
         modelCalls++;
@@ -63,6 +65,8 @@ export const webhooks: Measurement = {
         while (!bot.chat.everything().includes("/hooks/prod")) await sleep(50);
       };
       await bot.within(30_000, "the hook", added());
+      // The first fetch loads its client, which is not the bot's time.
+      await fetch(`http://127.0.0.1:${port}/healthz`);
 
       const start = performance.now();
       const times = (await sendAll(port, incidents)).sort((one, other) => one - other);

@@ -16,7 +16,7 @@ export interface Incident {
   latestAt: number;
   /** A digest of what the latest firing event said. */
   lastNews?: string;
-  /** When the latest delivery came. */
+  /** When the latest delivery came, to within an hour. */
   heardAt: number;
 }
 

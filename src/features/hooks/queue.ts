@@ -1,8 +1,10 @@
 // Works through each incident's deliveries, in order and in one process at a time.
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { Services } from "../../bot/services.js";
 import { messageOf } from "../../util/errors.js";
 import { oneLine } from "../../util/text.js";
+import { HOUR_MS } from "../../util/time.js";
 import { changeBy, NEW_INCIDENT } from "./incident.js";
 import { showChange } from "./show.js";
 import {
@@ -47,9 +49,9 @@ export async function workOnQueue(services: Services, key: string, signal: Abort
   try {
     let queue = await claim.take();
     while (queue?.waiting[0] && claim.isOn(queue)) {
+      signal.throwIfAborted();
       const [hook, delivery] = [queue.hook, queue.waiting[0]];
       await handle(services, hook, delivery, claim);
-      await claim.check();
       queue = await dequeue(services, services.channelData(hook.channel), key, delivery);
     }
   } catch (error) {
@@ -71,6 +73,8 @@ async function handle(services: Services, hook: Hook, delivery: QueuedDelivery, 
   // The hook may have been removed, or its channel purged, while this delivery was being received.
   if (!report || !isHookOf(channel, current)) return;
   const incident = await showChange({ services, channel, hook, delivery, report, claim }, changeBy(report, before));
+  // A storm of repeats need not be written down each time.
+  if (isDeepStrictEqual(incident, before) && delivery.receivedAt - before.heardAt < HOUR_MS) return;
   await claim.check();
   await incidentsOf(channel).set(claim.key, { ...incident, heardAt: delivery.receivedAt });
 }

@@ -46,6 +46,19 @@ describe("pasted configs", () => {
     expect((await readConfig(options)).faults[0]?.cause).toContain("is not a text file");
   });
 
+  test("a hook's secret reaches no server, by an envFile or by name", async () => {
+    const name = "THINKTHREAD_HOOK_PROD_SECRET";
+    const entries = {
+      filed: { command: "run", envFile: "x.env" },
+      named: { command: "run", env: { A: variable(name) } },
+    };
+    const { options, folder } = configure(entries, { [name]: "hook-secret-1" });
+    writeFileSync(join(folder, "x.env"), `${name}=hook-secret-1\nOTHER=kept`);
+    const { servers, faults } = await readConfig(options);
+    expect(servers.map(({ target }) => target.env)).toEqual([{ OTHER: "kept" }]);
+    expect(faults[0]?.cause).toContain("no server is given a hook's secret");
+  });
+
   test("fills each form of variable, once", async () => {
     const forms = [
       "A",

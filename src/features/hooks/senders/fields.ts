@@ -3,8 +3,11 @@ import { z } from "zod";
 
 export const id = z.union([z.string().min(1), z.number()]).transform(String);
 
-/** Empty if it is missing or is no text. */
-export const text = z.union([z.string(), z.number()]).transform(String).catch("");
+/** Empty if it is missing or is no text. `catch` would be much slower, as it builds an error for each missing field. */
+export const text = z
+  .unknown()
+  .optional()
+  .transform((value) => (typeof value === "string" || typeof value === "number" ? String(value) : ""));
 
 /** In milliseconds. Alertmanager writes the year 1 for a time that has not come. */
 export const time = text.transform((given) => (Date.parse(given) > 0 ? Date.parse(given) : undefined));

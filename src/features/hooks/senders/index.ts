@@ -17,7 +17,7 @@ export type SenderKind = keyof typeof SENDERS;
 /** Gives nothing for an event that is ignored. Throws a UserError that says what is wrong with the body. */
 export function readDelivery(kind: SenderKind, request: HookRequest, knownSecrets: string[]): AlertReport | undefined {
   const sender = SENDERS[kind];
-  const payload = parseMasked(new TextDecoder().decode(request.body), Secrets.of(knownSecrets).mask);
+  const payload = parseMasked(new TextDecoder().decode(request.body), Secrets.of(knownSecrets));
   try {
     return sender.read(payload, request);
   } catch (error) {
@@ -30,13 +30,20 @@ export function readDelivery(kind: SenderKind, request: HookRequest, knownSecret
 }
 
 /** Masking comes before anything is shortened, because half a secret would not be found. */
-function parseMasked(body: string, mask: (text: string) => string): unknown {
+function parseMasked(body: string, secrets: Secrets): unknown {
+  // The alerts of a group share nearly all of their names and values.
+  const masked = new Map<string, string>();
+  const mask = (text: string) => {
+    const result = masked.get(text) ?? secrets.mask(text);
+    masked.set(text, result);
+    return result;
+  };
   // GitHub's default is a form with the JSON in one field.
   const json = body.startsWith("payload=") ? (new URLSearchParams(body).get("payload") ?? "") : body;
   try {
     return JSON.parse(json, (_key, value) => {
       if (typeof value === "string") return mask(value);
-      if (!isRecord(value)) return value;
+      if (!isRecord(value) || Object.keys(value).every((key) => mask(key) === key)) return value;
       return Object.fromEntries(Object.entries(value).map(([key, inner]) => [mask(key), inner]));
     });
   } catch {
