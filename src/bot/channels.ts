@@ -38,8 +38,8 @@ export async function toolsIn({ toolbox }: Pick<Services, "toolbox">, channel: C
 
 /** The channel's zone, or else the person's. The built-in default is nobody's choice, so it does not count. */
 export async function knownTimezone(services: Services, data: ChannelData, person: Person) {
-  const [{ timezone }, stored] = await Promise.all([data.settings(), data.storedSettings()]);
-  if (stored.timezone !== undefined || timezone !== "UTC") return timezone;
+  const { settings, sources } = await data.layeredSettings();
+  if (sources.has("timezone")) return settings.timezone;
   return adapterFor(services, data.channel)
     .timezoneOf?.(data.channel, person)
     .catch(() => undefined);

@@ -22,6 +22,7 @@ import type { Basis } from "../domain/findings.js";
 import type { AttachmentRef, Person, Place, Quote } from "../domain/identity.js";
 import type { Settings } from "../domain/settings.js";
 import type { ToolContext, ToolOutput } from "../domain/tool.js";
+import type { Secrets } from "../secrets/mask.js";
 import type { ChannelData } from "../store/channel.js";
 import type { ToolDefinition } from "../toolbox/define-tool.js";
 import type { LoadedFiles, Loader } from "./loader.js";
@@ -31,7 +32,7 @@ export interface Feature {
   commands?: Command[];
   /** By the action in a button's id. */
   buttons?: Record<string, (press: ButtonPress) => Promise<ButtonResponse>>;
-  /** What `config` can show and set. */
+  /** What `config` can show and set. Each is a key of the policy file too. */
   settings?: { [Name in keyof Settings]?: Setting<Settings[Name]> };
   tools?: FeatureTool[];
   /** Reads files of the operator's. `services.loaded` holds what it gave. */
@@ -126,13 +127,40 @@ export interface Setting<Value> {
   choices?: readonly string[];
   /** Whether an attached file can give its value. Its text is then passed on as typed, line breaks included. */
   takesFile?: boolean;
+  /** Whether it can be given several times over. Each item of a list in the policy file is then one command. */
+  isRepeatable?: boolean;
+  /** "none" gives the built-in value. Where that would surprise, this says what to write in the policy file instead. */
+  whyNotNone?: string;
   default?(config: Config): Value;
-  show(value: Value, isDefault: boolean): string;
-  /** Gives a function from the current value to the new one. Throws a UserError for a bad value. */
-  parse(text: string, request: CommandRequest): SettingChange<Value> | Promise<SettingChange<Value>>;
+  show(value: Value): string;
+  /** Reads a value from chat or from the policy file. Throws a UserError for a bad one. */
+  parse(text: string, context: SettingContext): SettingChange<Value> | Promise<SettingChange<Value>>;
+  /**
+   * Combines what the policy file gives with what chat has set. Without it, chat's value replaces the file's. A setting
+   * whose changes add to a list or take from it needs this.
+   */
+  layOver?(inherited: Value, own: Value): Value;
 }
 
-export type SettingChange<Value> = (current: Value) => Value;
+/**
+ * In chat, `current` is only what chat has set, and `inherited` is what the file gives. Throw `SetInFile` to refuse a
+ * change that the file would override. In the file, `current` is what the entry inherits, and `inherited` is built in.
+ */
+export type SettingChange<Value> = (current: Value, inherited: Value) => Value;
+
+/** What a setting's parser may know. It is the same for chat and the policy file, which is read before any request. */
+export interface SettingContext {
+  config: Config;
+  secrets: Secrets;
+  /** Whether the value is only for DMs. */
+  isDirect: boolean;
+  mentions: Person[];
+  attachedTexts(): Promise<string[]>;
+  /** A tool's name, as the tool spells it. The file may also name one that is absent now. */
+  findTool(name: string): Promise<string | undefined>;
+  /** In chat, refuses a model that the bot has no key for. In the file that is only reported. */
+  checkModel(model: string): void;
+}
 
 /** A tool that, unlike a tool file, may reach into its thread and the bot. */
 export interface FeatureTool<Input = unknown> extends Omit<ToolDefinition<unknown>, "execute" | "needsApproval"> {

@@ -2,11 +2,14 @@
 
 import type { Config } from "../config/index.js";
 import type { Secrets } from "../secrets/mask.js";
-import type { Fault } from "../toolbox/port.js";
+import type { Fault, Toolbox } from "../toolbox/port.js";
+import type { Feature } from "./feature.js";
 
 export interface Loader<Value = unknown> {
   /** Heads its lines in `refresh` and `doctor`, as in "Skills". */
   subject: string;
+  /** Whether a failure of its first load ends the start. */
+  isRequired?: boolean;
   /**
    * Gives nothing when there are no such files. The start waits for it, so slow work belongs in `report`. If it throws,
    * the previous value stays, and the error is reported.
@@ -23,6 +26,9 @@ export interface Loader<Value = unknown> {
 export interface LoadContext {
   config: Config;
   secrets: Secrets;
+  features: readonly Feature[];
+  /** Its tools have been loaded. */
+  toolbox: Pick<Toolbox, "inventory">;
 }
 
 /** It is shown in chat, so it holds no host path. */

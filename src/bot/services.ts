@@ -5,6 +5,7 @@ import type { Pacer } from "../chat/pacer.js";
 import type { Config } from "../config/index.js";
 import type { Channel } from "../domain/identity.js";
 import type { Cost, Model, Usage } from "../domain/model.js";
+import type { Policy } from "../domain/policy.js";
 import type { Secrets } from "../secrets/mask.js";
 import type { ChannelData } from "../store/channel.js";
 import type { Coordinator } from "../store/coordinator.js";
@@ -33,6 +34,8 @@ export interface Services {
   adapters: ReadonlyMap<string, Adapter>;
   now(): number;
   priceOf(model: string, usage: Usage): Cost;
+  /** The policy file in force. A channel's settings already include it. */
+  policy(): Policy;
   channelData(channel: Channel): ChannelData;
   /** Reloads the tools and the features' files in every process. */
   reloadTools(): Promise<Reloaded>;

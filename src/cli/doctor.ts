@@ -149,7 +149,7 @@ async function checkToolbox(config: Config, secrets: Secrets): Promise<{ finding
     if (message.startsWith(UNCAUGHT)) uncaught.push(fault("Tools", `${message}. Catch it where it starts.`));
   };
   try {
-    const toolbox = await openToolbox(config, secrets, { ...silentLogger, error });
+    const toolbox = await openToolbox(config, secrets, { ...silentLogger, error }, [], { isDiagnosis: true });
     const inventory = await toolbox.inventory();
     const reports = await toolbox.loaded.reports();
     await toolbox.close();

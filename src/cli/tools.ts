@@ -4,6 +4,7 @@ import type { Setup } from "../agent/deps.js";
 import { runTool } from "../agent/run-tool.js";
 import { ThreadState } from "../agent/state.js";
 import { TimeLimit } from "../agent/time-limit.js";
+import type { LoadedFiles } from "../bot/loader.js";
 import type { Config } from "../config/index.js";
 import type { Usage } from "../domain/model.js";
 import type { ToolContext } from "../domain/tool.js";
@@ -28,7 +29,10 @@ import { terminalStoreDir } from "./chat.js";
 const TERMINAL = { platform: "terminal", workspace: "local", id: "terminal", isDirect: true };
 const FILES_DIR = "thinkthread-files";
 
-async function withToolbox(config: Config, use: (toolbox: Toolbox, secrets: Secrets) => Promise<void>): Promise<void> {
+async function withToolbox(
+  config: Config,
+  use: (toolbox: Toolbox & { loaded: LoadedFiles }, secrets: Secrets) => Promise<void>,
+): Promise<void> {
   const secrets = new Secrets(config.env);
   const toolbox = await openToolbox(config, secrets, silentLogger);
   try {
@@ -83,8 +87,13 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
     if ("problem" in parsed) throw new UserError(`Bad arguments: ${parsed.problem}.`);
 
     const store = new Store(openSqlite(terminalStoreDir(config), { exclusive: false }));
-    const channel = channelOpener({ config, store, secrets, now: Date.now })(TERMINAL);
-    const { context, model } = await setupOf({ config, toolbox }, channel, new ThreadState());
+    const channel = channelOpener({ config, store, secrets, loaded: toolbox.loaded, now: Date.now })(TERMINAL);
+    const { context, model, switchedOff } = await setupOf({ config, toolbox }, channel, new ThreadState());
+    if (switchedOff.has(name)) {
+      const from = (await channel.layeredSettings()).sources.get("tools")?.join(", then ");
+      await store.backend.close();
+      throw new UserError(`${name} is switched off in the terminal, whose tools come from ${from}.`);
+    }
     const searchWeb = async (query: string, signal: AbortSignal) => {
       const priceOf = createPricing(config.prices);
       const onUsage = (usage: Usage) =>

@@ -1,21 +1,36 @@
 // The config command, over the settings of all features.
-import type { Command, CommandRequest, Feature, Setting } from "../bot/feature.js";
+
+import type { Command, CommandRequest, Feature, Setting, SettingChange, SettingContext } from "../bot/feature.js";
+import { download } from "../bot/platform.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import type { Config } from "../config/index.js";
+import type { LayeredSettings, SettingRules } from "../domain/policy.js";
+import { layerSettings, valuesFor } from "../domain/policy.js";
 import type { Settings } from "../domain/settings.js";
+import { decodeLarge } from "../secrets/large.js";
 import { UserError } from "../util/errors.js";
 import { clip, oneLine } from "../util/text.js";
 import { sayMarkdown, setTo } from "./command.js";
 import { parseCommandLine, splitWord, unquote } from "./parse.js";
 
-const RESET = /^(default|reset|none|clear|unset)$/i;
+/** Goes back to what is inherited. */
+export const INHERIT = /^(default|reset|unset)$/i;
+/** Goes back to the built-in value. */
+export const NONE = /^(none|clear)$/i;
 
-const settingsOf = (features: readonly Feature[]) =>
+/** Refuses a change in chat that the policy file would override. `config` adds the line. */
+export class SetInFile extends UserError {}
+
+export const settingsOf = (features: readonly Feature[]) =>
   new Map(features.flatMap(({ settings = {} }) => Object.entries(settings as Record<string, Setting<unknown>>)));
 
-export function defaultSettings(features: readonly Feature[], config: Config): Settings {
-  const defaults = [...settingsOf(features)].map(([name, setting]) => [name, setting.default?.(config)]);
-  return Object.fromEntries(defaults);
+export function settingRules(features: readonly Feature[], config: Config): SettingRules {
+  const settings = [...settingsOf(features)];
+  const builtIn = settings.map(([name, setting]) => [name, setting.default?.(config)]);
+  return {
+    builtIn: Object.fromEntries(builtIn),
+    layOver: new Map(settings.flatMap(([name, { layOver }]) => (layOver ? [[name, layOver]] : []))),
+  };
 }
 
 export const config: Command = {
@@ -37,8 +52,9 @@ export const config: Command = {
     const text = services.secrets.mask(typed);
     const { name, args } = parseCommandLine(text);
     if (!name) {
-      const lines = [...(await describeAll(request))].map(
-        ([key, value]) => `- **${key}:** ${escapeMarkdown(oneLine(value, 160))}`,
+      const layered = await channel.layeredSettings();
+      const lines = [...settings].map(
+        ([key, setting]) => `- **${key}:** ${escapeMarkdown(describe(key, setting, layered, 160))}`,
       );
       return sayMarkdown(...lines, "", "`config <key>` explains one, and `config <key> default` resets it.");
     }
@@ -46,13 +62,13 @@ export const config: Command = {
     const setting = settings.get(name);
     if (!setting)
       throw new UserError(`There is no setting "${clip(name, 40)}". There are: ${[...settings.keys()].join(", ")}.`);
-    const describe = async () => (await describeAll(request)).get(name) ?? "";
+    const current = async (length?: number) => describe(name, setting, await channel.layeredSettings(), length);
     const note = setting.note?.(channel.channel.platform);
     const notes = note ? [{ type: "footer", text: note } as const] : [];
     if (!args && !(setting.takesFile && request.attachments.length > 0)) {
       return {
         parts: [
-          { type: "text", text: `${name}: ${await describe()}` },
+          { type: "text", text: `${name}: ${await current()}` },
           { type: "markdown", text: `To change it: ${inlineCode(`config ${name} ${setting.usage}`)}` },
           ...notes,
         ],
@@ -60,21 +76,78 @@ export const config: Command = {
     }
 
     if (!request.isAdmin) throw new UserError("Only an admin can change this channel's settings.");
-    const value = unquote(setting.takesFile ? splitWord(text)[1] : args);
-    const change = RESET.test(unquote(args)) ? setTo(undefined) : await setting.parse(value, request);
-    await channel.changeSettings((current) => ({ [name]: change(current[name as keyof Settings]) }));
-    const { parts } = sayMarkdown(`**${name}** is now: ${escapeMarkdown(oneLine(await describe(), 300))}`);
+    await set(name as keyof Settings, setting, unquote(args), unquote(splitWord(text)[1]), request);
+    const { parts } = sayMarkdown(`**${name}** is now: ${escapeMarkdown(await current(300))}`);
     return { parts: [...parts, ...notes] };
   },
 };
 
-/** Each setting's current value, in words. */
-async function describeAll({ channel, features }: CommandRequest): Promise<Map<string, string>> {
-  const [current, stored] = await Promise.all([channel.settings(), channel.storedSettings()]);
-  return new Map(
-    [...settingsOf(features)].map(([name, { show }]) => [
-      name,
-      show(current[name as keyof Settings], !(name in stored)),
-    ]),
-  );
+/** `text` has plain spaces and quotes, and `asTyped` has its line breaks. */
+async function set(
+  name: keyof Settings,
+  setting: Setting<unknown>,
+  text: string,
+  asTyped: string,
+  request: CommandRequest,
+): Promise<void> {
+  const { channel, services, features } = request;
+  const inFile = layerSettings(
+    settingRules(features, services.config),
+    valuesFor(services.policy(), channel.channel),
+    {},
+  ).sources.get(name);
+  try {
+    let change: SettingChange<unknown> = setTo(undefined);
+    if (NONE.test(text) && inFile) change = setTo(emptyValue(name, setting, services.config));
+    else if (!NONE.test(text) && !INHERIT.test(text))
+      change = await setting.parse(setting.takesFile ? asTyped : text, contextOf(request));
+    await channel.changeSettings((own, inherited) => ({ [name]: change(own[name], inherited[name]) }));
+  } catch (error) {
+    if (!(error instanceof SetInFile)) throw error;
+    throw new UserError(
+      `${error.message} It is set in ${inFile?.join(" and ")}, so change it there. "config ${name} default" drops what was set in chat.`,
+    );
+  }
+}
+
+/** What to store so that the file's value no longer counts, where the setting has such a value. */
+function emptyValue(name: string, setting: Setting<unknown>, config: Config): unknown {
+  const builtIn = setting.default?.(config);
+  const isEmpty = builtIn === "" || (Array.isArray(builtIn) && builtIn.length === 0);
+  if (isEmpty && !setting.layOver) return builtIn;
+  throw new SetInFile(`${name} cannot be cleared here.`);
+}
+
+function contextOf({ services, channel, mentions, attachments }: CommandRequest): SettingContext {
+  return {
+    config: services.config,
+    secrets: services.secrets,
+    isDirect: channel.channel.isDirect === true,
+    mentions,
+    async attachedTexts() {
+      const texts = [];
+      for (const attachment of attachments) {
+        const text = await decodeLarge(await download(services, channel.channel, attachment));
+        if (!text?.trim())
+          throw new UserError(`${attachment.name} holds no text that I can read. Attach a .md or .txt file.`);
+        texts.push(text);
+      }
+      return texts;
+    },
+    checkModel(model) {
+      const why = services.model.whyUnusable?.(model);
+      if (why) throw new UserError(why);
+    },
+    async findTool(name) {
+      const { tools } = await services.toolbox.inventory(channel.channel);
+      return tools.find(({ spec }) => spec.name.toLowerCase() === name.toLowerCase())?.spec.name;
+    },
+  };
+}
+
+/** A setting's value in words, and where it comes from. With a `length`, the value is cut to one line. */
+function describe(name: string, { show }: Setting<unknown>, { settings, sources }: LayeredSettings, length?: number) {
+  const value = show(settings[name as keyof Settings]);
+  const from = sources.get(name)?.join(", then ");
+  return `${length ? oneLine(value, length) : value} · ${from ? `from ${from}` : "built in"}`;
 }

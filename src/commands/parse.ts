@@ -68,7 +68,8 @@ export const listOf = (text: string) =>
     .map(unquote)
     .filter(Boolean);
 
-function straighten(text: string): string {
+/** With plain spaces and quotes. */
+export function straighten(text: string): string {
   return text
     .replace(/[\u200B\u200E\u200F\u2060\u202A-\u202E\u2066-\u2069]/g, "")
     .replace(/[“”„«»]/g, '"')

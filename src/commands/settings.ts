@@ -1,16 +1,14 @@
 // The settings that belong to no feature: how each is shown, and how it is set.
 
-import type { CommandRequest, Feature, SettingChange } from "../bot/feature.js";
-import { download } from "../bot/platform.js";
+import type { Feature, SettingContext } from "../bot/feature.js";
 import { VERBOSITIES } from "../domain/events.js";
 import { EFFORTS } from "../domain/model.js";
-import { isNamedIn, matchesPattern, permits, type ToolFilter } from "../domain/settings.js";
-import { decodeLarge, largeMasks } from "../secrets/large.js";
+import { largeMasks } from "../secrets/large.js";
 import { UserError } from "../util/errors.js";
 import { clip, formatNumber } from "../util/text.js";
 import { whyNotAbbreviation } from "../util/time.js";
 import { setTo } from "./command.js";
-import { listOf } from "./parse.js";
+import { toolFilter } from "./tool-filter.js";
 
 const MAX_INSTRUCTIONS = 100_000;
 
@@ -18,8 +16,8 @@ export const CORE_SETTINGS: Feature["settings"] = {
   model: {
     usage: "<model id>",
     default: (config) => config.model,
-    show: (model, isDefault) => `${model}${isDefault ? " (default)" : ""}`,
-    parse: (text, request) => setTo(parseModelId(text, request)),
+    show: (model) => model,
+    parse: (text, context) => setTo(parseModelId(text, context)),
   },
   effort: {
     usage: EFFORTS.join("|"),
@@ -48,21 +46,9 @@ export const CORE_SETTINGS: Feature["settings"] = {
     takesFile: true,
     default: () => "",
     show: (instructions) => instructions || "none",
-    parse: async (text, request) => setTo(await readInstructions(text, request)),
+    parse: async (text, context) => setTo(await readInstructions(text, context)),
   },
-  tools: {
-    usage: "allow <names> | deny <names> | on <names> | all",
-    choices: ["allow", "deny", "on", "all"],
-    show(filter) {
-      const lists = [
-        filter?.allow.length && `only ${filter.allow.join(", ")}`,
-        filter?.deny.length && `not ${filter.deny.join(", ")}`,
-      ];
-      const think = permits(filter, "think") && isNamedIn(filter, "think") ? "; think is offered to every model" : "";
-      return `${lists.filter(Boolean).join("; ") || "all"}${think}`;
-    },
-    parse: parseToolFilter,
-  },
+  tools: toolFilter,
   timezone: {
     usage: "<Area/City>",
     default: () => "UTC",
@@ -82,11 +68,11 @@ export const CORE_SETTINGS: Feature["settings"] = {
   },
 };
 
-export function parseModelId(text: string, { services }: CommandRequest): string {
+export function parseModelId(text: string, { checkModel }: SettingContext): string {
+  if (/^(on|off|yes|no|true|false)$/i.test(text)) throw new UserError('Give a model\'s id, or "none".');
   if (!/^[\w.:/@-]{1,200}$/.test(text)) throw new UserError("A model's id is one word, such as claude-sonnet-5-6.");
   const model = /^claude-/i.test(text) ? text.toLowerCase() : text;
-  const why = services.model.whyUnusable?.(model);
-  if (why) throw new UserError(why);
+  checkModel(model);
   return model;
 }
 
@@ -96,15 +82,8 @@ function oneOf<Choice extends string>(name: string, choices: readonly Choice[], 
   throw new UserError(`${name} must be one of: ${choices.join(", ")}.`);
 }
 
-async function readInstructions(typed: string, { attachments, services, place }: CommandRequest): Promise<string> {
-  const texts = [typed];
-  for (const attachment of attachments) {
-    const text = await decodeLarge(await download(services, place.channel, attachment));
-    if (!text?.trim())
-      throw new UserError(`${attachment.name} holds no text that I can read. Attach a .md or .txt file.`);
-    texts.push(text);
-  }
-  const instructions = (await largeMasks(services.secrets).text(texts.join("\n\n")))
+async function readInstructions(typed: string, { attachedTexts, secrets }: SettingContext): Promise<string> {
+  const instructions = (await largeMasks(secrets).text([typed, ...(await attachedTexts())].join("\n\n")))
     .replace(/\r\n?/g, "\n")
     .trim()
     .toWellFormed();
@@ -112,33 +91,4 @@ async function readInstructions(typed: string, { attachments, services, place }:
   throw new UserError(
     `Instructions can run to ${formatNumber(MAX_INSTRUCTIONS)} characters, and these have ${formatNumber(instructions.length)}.`,
   );
-}
-
-async function parseToolFilter(
-  value: string,
-  { services, channel }: CommandRequest,
-): Promise<SettingChange<ToolFilter | undefined>> {
-  const [first = "", ...names] = listOf(value);
-  const verb = first.toLowerCase().replace(/:$/, "");
-  if (verb === "all" && names.length === 0) return () => undefined;
-  if (!["allow", "deny", "off", "on"].includes(verb) || names.length === 0) {
-    throw new UserError(
-      'Use "config tools deny <names>" to switch tools off, "on <names>" to switch them back on, "allow <names>" to allow only those, or "all". A * matches anything, as in mcp_github_*.',
-    );
-  }
-  const { tools: known } = await services.toolbox.inventory(channel.channel);
-  const unknown = names.find(
-    (name) => !name.includes("*") && !known.some(({ spec }) => matchesPattern(spec.name, name)),
-  );
-  if (unknown && verb !== "on")
-    throw new UserError(`There is no tool ${clip(unknown, 80)} here, so nothing changed. "tools" lists them.`);
-
-  return ({ allow, deny, on = [] } = { allow: [], deny: [] }) => {
-    const withoutNames = (list: string[]) => list.filter((entry) => !names.some((name) => matchesPattern(entry, name)));
-    const withNames = (list: string[]) => [...new Set([...list, ...names])];
-    if (verb === "allow") return { allow: names, deny: withoutNames(deny) };
-    if (verb === "on")
-      return { allow: allow.length > 0 ? withNames(allow) : [], deny: withoutNames(deny), on: withNames(on) };
-    return { allow, deny: withNames(deny), on: withoutNames(on) };
-  };
 }

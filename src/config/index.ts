@@ -18,13 +18,14 @@ export function readConfig(env: Environment): Config {
   const values = Object.fromEntries(
     Object.entries(VARIABLES).map(([key, variable]) => [key, read(variable, env)]),
   ) as Values;
-  const { toolsDir, mcpConfig, dataDir } = values;
+  const { toolsDir, mcpConfig, policyFile, dataDir } = values;
   return {
     ...values,
     env,
     network: createNetwork(env),
     toolsDir: resolve(toolsDir),
     mcpConfig: resolve(mcpConfig),
+    policyFile: resolve(policyFile),
     dataDir: resolve(dataDir),
   };
 }

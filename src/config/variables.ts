@@ -169,6 +169,12 @@ export const SECTIONS = {
   Folders: {
     toolsDir: defaulted("THINKTHREAD_TOOLS_DIR", text, "./tools", "Your tool files. It need not exist."),
     mcpConfig: defaulted("THINKTHREAD_MCP_CONFIG", text, "./mcp_config.json", "Your MCP servers. It need not exist."),
+    policyFile: defaulted(
+      "THINKTHREAD_CONFIG",
+      text,
+      "./thinkthread.yaml",
+      "The settings of every channel. It must exist if you set this.",
+    ),
     skillsDir: defaulted("THINKTHREAD_SKILLS_DIR", text, "./skills", "Your skills, or runbooks. It need not exist."),
     dataDir: defaulted(
       "THINKTHREAD_DATA_DIR",

@@ -3,7 +3,7 @@ import type { Person } from "./identity.js";
 import type { Effort } from "./model.js";
 
 /**
- * A channel's settings, with their defaults filled in. Only those that were set are stored. A feature adds one of its
+ * A channel's settings, as `layerSettings` gives them. Only what chat has set is stored. A feature adds one of its
  * own by declaring this interface again: see docs/architecture.md.
  */
 export interface Settings {
@@ -32,6 +32,8 @@ export interface ToolFilter {
   deny: string[];
   /** Switched on by name, which also offers a tool that the model would otherwise not be told of. */
   on?: string[];
+  /** Names that were switched on after a pattern in `deny` had switched them off. */
+  exceptions?: { name: string; to: string }[];
 }
 
 /** What runs without asking: a whole tool, by its name, or one tool with one input. */
@@ -65,7 +67,12 @@ export function matchesPattern(name: string, pattern: string): boolean {
 export const isNamedIn = (filter: ToolFilter | undefined, name: string) =>
   [...(filter?.allow ?? []), ...(filter?.on ?? [])].some((named) => named.toLowerCase() === name);
 
+export const exceptionsTo = ({ exceptions = [] }: ToolFilter, denied: string) =>
+  exceptions.filter(({ to }) => to === denied).map(({ name }) => name);
+
 export function permits(filter: ToolFilter | undefined, name: string): boolean {
   const matches = (pattern: string) => matchesPattern(name, pattern);
-  return !filter || (!filter.deny.some(matches) && (filter.allow.length === 0 || filter.allow.some(matches)));
+  if (!filter) return true;
+  const isDenied = filter.deny.some((entry) => matches(entry) && !exceptionsTo(filter, entry).some(matches));
+  return !isDenied && (filter.allow.length === 0 || filter.allow.some(matches));
 }

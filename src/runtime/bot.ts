@@ -5,6 +5,7 @@ import { HeardStops } from "../bot/heard-stops.js";
 import type { Services } from "../bot/services.js";
 import type { Adapter } from "../chat/adapter.js";
 import { Pacer } from "../chat/pacer.js";
+import { policyIn } from "../features/policy/index.js";
 import { createPricing } from "../models/prices.js";
 import type { Buckets } from "../store/buckets.js";
 import { Reservations } from "../store/reservations.js";
@@ -38,6 +39,7 @@ export type BotParts = Omit<
   | "ledger"
   | "reservations"
   | "priceOf"
+  | "policy"
   | "channelData"
   | "reloadTools"
   | "purgeServers"
@@ -74,6 +76,7 @@ export class Bot {
       ledger: new Ledger(store, now),
       reservations: new Reservations(coordinator.isShared ? store : undefined, now),
       priceOf: createPricing(config.prices),
+      policy: () => policyIn(parts.loaded),
       channelData: channelOpener(parts),
       reloadTools: () => this.#reloader.refresh(),
       purgeServers: (key) => this.#purges.purge(key),

@@ -17,6 +17,7 @@ import { threadExport } from "../features/export/index.js";
 import { hooks } from "../features/hooks/index.js";
 import { models } from "../features/models/index.js";
 import { notes } from "../features/notes/index.js";
+import { policy } from "../features/policy/index.js";
 import { readChat } from "../features/read-chat/index.js";
 import { reasoning } from "../features/reasoning/index.js";
 import { recall } from "../features/recall/index.js";
@@ -50,6 +51,7 @@ export const FEATURES: readonly Feature[] = [
   hooks,
   retention,
   toolSearch,
+  policy,
 ];
 
 export const COMMANDS = commandsOf(FEATURES);

@@ -22,6 +22,11 @@ export class Loaders implements LoadedFiles {
     return this.#results.get(loader)?.value as Value | undefined;
   }
 
+  /** Why a loader that the start requires has failed, if one has. */
+  get failure(): unknown {
+    return [...this.#results].find(([{ isRequired }, { error }]) => isRequired && error)?.[1].error;
+  }
+
   async load(loaders = this.loaders): Promise<void> {
     await this.#inOrder(() => Promise.all(loaders.map((loader) => this.#loadOne(loader))));
   }

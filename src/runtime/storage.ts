@@ -1,8 +1,9 @@
 import type { Services } from "../bot/services.js";
-import { defaultSettings } from "../commands/config.js";
+import { settingRules } from "../commands/config.js";
 import type { Config } from "../config/index.js";
 import type { Channel } from "../domain/identity.js";
 import { textOfFile } from "../features/attachments/parser.js";
+import { policyIn } from "../features/policy/index.js";
 import { largeMasks } from "../secrets/large.js";
 import { ChannelData } from "../store/channel.js";
 import { type Coordinator, localCoordinator } from "../store/coordinator.js";
@@ -55,9 +56,24 @@ export async function closeStorage({ store, coordinator }: Storage): Promise<voi
   await store.backend.close().catch(() => {});
 }
 
-export function channelOpener({ config, store, secrets, now }: Pick<Services, "config" | "store" | "secrets" | "now">) {
-  const defaults = defaultSettings(FEATURES, config);
+export function channelOpener({
+  config,
+  store,
+  secrets,
+  loaded,
+  now,
+}: Pick<Services, "config" | "store" | "secrets" | "loaded" | "now">) {
+  const rules = settingRules(FEATURES, config);
+  const policy = () => policyIn(loaded);
   const textOf: TextOf = (file, signal) => textOfFile({ config, secrets }, file, signal);
-  const options = { store, now, defaults, textOf, mask: largeMasks(secrets).file, quotaBytes: config.maxFilesMb * MB };
+  const options = {
+    store,
+    now,
+    rules,
+    policy,
+    textOf,
+    mask: largeMasks(secrets).file,
+    quotaBytes: config.maxFilesMb * MB,
+  };
   return (channel: Channel) => new ChannelData(store.channelIds.refresh(channel), options);
 }

@@ -1,4 +1,5 @@
 // Loads the bot's tools and the features' files, and reloads them in every process.
+
 import { randomUUID } from "node:crypto";
 import type { LoadedFiles } from "../bot/loader.js";
 import type { Services } from "../bot/services.js";
@@ -11,14 +12,16 @@ import { createToolbox, type WatchableToolbox } from "../toolbox/index.js";
 import type { Fault, Inventory } from "../toolbox/port.js";
 import { messageOf } from "../util/errors.js";
 import type { Logger } from "../util/logger.js";
-import { featureTools, LOADERS, withLoaded } from "./features.js";
+import { FEATURES, featureTools, LOADERS, withLoaded } from "./features.js";
 import { Loaders, logReports } from "./loaders.js";
 
+/** Rejects if a required file has a mistake, unless it is opened only to diagnose that. */
 export async function openToolbox(
   config: Config,
   secrets: Secrets,
   logger: Logger,
   extraTools: Tool[] = [],
+  { isDiagnosis = false } = {},
 ): Promise<WatchableToolbox & { loaded: LoadedFiles }> {
   const toolbox = await createToolbox({
     toolsDir: config.toolsDir,
@@ -31,8 +34,12 @@ export async function openToolbox(
     onSecrets: secrets.add,
     extraTools: [...featureTools(), ...extraTools],
   });
-  const loaders = new Loaders(LOADERS, { config, secrets });
+  const loaders = new Loaders(LOADERS, { config, secrets, features: FEATURES, toolbox });
   await loaders.load();
+  if (loaders.failure && !isDiagnosis) {
+    await Promise.all([toolbox.close(), loaders.close()]);
+    throw loaders.failure;
+  }
   let inventories = new WeakMap<Inventory, Inventory>();
   loaders.changed.listen(() => {
     inventories = new WeakMap();

@@ -1,5 +1,8 @@
 // All that one channel owns. Every collection's name ends in the channel's key, which is what keeps channels apart.
+
 import { type Channel, channelKey, type Place, parseThreadId, threadId } from "../domain/identity.js";
+import type { LayeredSettings, Policy, SettingRules } from "../domain/policy.js";
+import { layerSettings, valuesFor } from "../domain/policy.js";
 import type { Settings } from "../domain/settings.js";
 import type { ChannelStore } from "../domain/tool.js";
 import type { LargeMasks } from "../secrets/large.js";
@@ -8,7 +11,8 @@ import type { Collection, Store } from "./store.js";
 
 interface ChannelOptions {
   store: Store;
-  defaults: Settings;
+  rules: SettingRules;
+  policy(): Policy;
   quotaBytes: number;
   mask: LargeMasks["file"];
   textOf?: TextOf;
@@ -28,21 +32,35 @@ export class ChannelData {
     this.key = channelKey(channel);
   }
 
-  /** The settings in force: the defaults, then what `config` has set. */
+  /** The settings in force. */
   async settings(): Promise<Settings> {
-    return { ...this.options.defaults, ...(await this.storedSettings()) };
+    return (await this.layeredSettings()).settings;
   }
 
+  /** The settings in force, and where each comes from. */
+  async layeredSettings(): Promise<LayeredSettings> {
+    return this.#layer(await this.storedSettings());
+  }
+
+  /** Only what has been set in chat. */
   async storedSettings(): Promise<Partial<Settings>> {
     return (await this.collection<Partial<Settings>>("settings").get(CURRENT)) ?? {};
   }
 
-  /** Atomic. A field that `change` sets to undefined goes back to its default. */
-  async changeSettings(change: (settings: Settings) => Partial<Settings>): Promise<void> {
+  /**
+   * Atomic. `own` holds nothing from the policy file, so that a later change of the file still reaches this channel. A
+   * field that `change` sets to undefined goes back to what it inherits.
+   */
+  async changeSettings(change: (own: Settings, inherited: Settings) => Partial<Settings>): Promise<void> {
     await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => ({
       ...stored,
-      ...change({ ...this.options.defaults, ...stored }),
+      ...change({ ...this.options.rules.builtIn, ...stored }, this.#layer(stored).inherited),
     }));
+  }
+
+  #layer(stored: Partial<Settings>): LayeredSettings {
+    const { rules, policy } = this.options;
+    return layerSettings(rules, valuesFor(policy(), this.channel), stored);
   }
 
   get files(): StoredFiles {

@@ -50,7 +50,7 @@ export async function startInProcess(
     THINKTHREAD_DATA_DIR: resolve(dir, given.THINKTHREAD_DATA_DIR ?? "data"),
   };
   loadEnvFile(resolve(dir, ".env"), env);
-  const config = readConfig(env);
+  const config = { ...readConfig(env), policyFile: resolve(dir, given.THINKTHREAD_CONFIG ?? "thinkthread.yaml") };
   if (sharesEnv) ended.signal.addEventListener("abort", await borrowProcess({ env }));
 
   const running = {

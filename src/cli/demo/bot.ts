@@ -53,13 +53,16 @@ export async function startDemoBot({
     query.hasStarted = true;
     return query.done.next({ signal: until });
   };
-  const bot = await assembleBot(config, {
-    adapters: [terminal],
-    model: scriptedModel(TURNS, pace),
-    tools: demoTools(pace, holdQuery),
-    storeDir: folder,
-    logger: { ...silentLogger, error: (_fields: unknown, message: string) => console.error(message) },
-  });
+  const bot = await assembleBot(
+    { ...config, policyFile: join(folder, "thinkthread.yaml") },
+    {
+      adapters: [terminal],
+      model: scriptedModel(TURNS, pace),
+      tools: demoTools(pace, holdQuery),
+      storeDir: folder,
+      logger: { ...silentLogger, error: (_fields: unknown, message: string) => console.error(message) },
+    },
+  );
   await bot.start();
   void terminal.closed.then(() => leaving.abort());
 

@@ -40,8 +40,8 @@ export const alertSenders: Setting<NamedBot[]> = {
     senders
       .map(({ names: [name, ...words] }) => (words.length > 0 ? `${name} (or ${words.join(", or ")})` : name))
       .join(", ") || "no bot's messages start a run",
-  parse(text, { mentions, place }) {
-    if (place.channel.isDirect) throw new UserError("No other bot can post in a DM. Set this in the alerts' channel.");
+  parse(text, { mentions, isDirect }) {
+    if (isDirect) throw new UserError("No other bot can post in a DM. Set this in the alerts' channel.");
     if (/^off$/i.test(text)) return setTo([]);
     const senders = parseSenders(text, mentions);
     const isTooLong = senders.some(({ names }) => names.some(({ length }) => length > LONGEST_NAME));

@@ -89,11 +89,11 @@ async function decide(
     throw new UserError(`You asked or steered in this run, so ${label} needs someone else's approval.`);
 
   const shown = clip(services.secrets.mask(JSON.stringify(approval.input)), 120);
-  const withGrant = ({ allowed }: Settings) => ({
+  const withGrant = ({ allowed = [] }: Partial<Settings>) => ({
     allowed: withGrants(allowed, [{ tool: call.name, inputDigest: inputDigest(approval.input), shown }]),
   });
   // This throws if the channel has no room for it, before the request can say that the call is always allowed.
-  if (decision === "always") withGrant(await channel.settings());
+  if (decision === "always") withGrant(await channel.storedSettings());
 
   const key = `decision:${index}:${by.id}:${isApproval}`;
   await appendEvent(services, log.id, key, { type: "decided", call: index, decision, by, reason });

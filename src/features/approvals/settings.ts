@@ -1,18 +1,20 @@
 // Who approves, what needs no approval, and what needs more than one.
 
 import { isDeepStrictEqual } from "node:util";
-import { toolsIn } from "../../bot/channels.js";
-import type { CommandRequest, Setting } from "../../bot/feature.js";
+import type { Setting } from "../../bot/feature.js";
 import { setTo } from "../../commands/command.js";
+import { SetInFile } from "../../commands/config.js";
 import { listOf } from "../../commands/parse.js";
+import { addPeople, parsePeople } from "../../commands/people.js";
 import type { Person } from "../../domain/identity.js";
 import type { ApprovalRule, Grant } from "../../domain/settings.js";
-import { ASKER, matchesPattern } from "../../domain/settings.js";
+import { ASKER, matchesPattern, quorumFor } from "../../domain/settings.js";
 import { UserError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
 
 const MOST_APPROVERS = 10;
 const MOST_GRANTS = 200;
+const VERB = /^(add|remove|revoke)$/i;
 const REMOVE = /^(remove|revoke)$/i;
 
 export const approvers: Setting<Person[]> = {
@@ -20,34 +22,47 @@ export const approvers: Setting<Person[]> = {
   choices: [ASKER],
   default: () => [],
   show: (people) => ["admins", ...people.map(({ name }) => name)].join(", "),
-  parse: (text, { mentions }) => setTo(parseApprovers(text, mentions)),
+  parse: (text, { mentions }) =>
+    setTo(parsePeople(text, mentions, { [ASKER]: [{ id: ASKER, name: "whoever asked" }], admin: [], admins: [] })),
+  layOver: addPeople,
 };
 
 export const allowed: Setting<Grant[]> = {
   usage: "add <tool> | remove <tool> | none",
   choices: ["add", "remove", "none"],
+  isRepeatable: true,
   default: () => [],
   show(grants) {
     const names = grants.map((grant) => (typeof grant === "string" ? grant : `${grant.tool} with ${grant.shown}`));
     return names.length > 0 ? `${names.join(", ")} run without asking` : "no tool is always allowed";
   },
-  async parse(text, request) {
-    const [verb = "", ...names] = listOf(text);
-    if (REMOVE.test(verb) && names.length > 0) {
-      const toolOf = (grant: Grant) => (typeof grant === "string" ? grant : grant.tool);
-      return (grants) => grants.filter((grant) => !names.some((name) => matchesPattern(toolOf(grant), name)));
+  async parse(text, { findTool }) {
+    const words = listOf(text);
+    const isBareName = words.length === 1 && !VERB.test(text);
+    const [verb = "", ...names] = isBareName ? ["add", ...words] : words;
+    if (!VERB.test(verb) || names.length === 0 || names.some((name) => VERB.test(name)))
+      throw new UserError('Write either "add <tools>" or "remove <tools>".');
+    if (REMOVE.test(verb)) {
+      const isNamed = (grant: Grant) => names.some((name) => matchesPattern(toolOf(grant), name));
+      return (grants, inherited) => {
+        const kept = inherited.find(isNamed);
+        if (kept) throw new SetInFile(`${toolOf(kept)} would still be allowed.`);
+        return grants.filter((grant) => !isNamed(grant));
+      };
     }
-    if (!/^add$/i.test(verb) || names.length === 0)
-      throw new UserError('Write "config allowed add <tool>" or "config allowed remove <tool>".');
-    const known = await toolNames(request);
-    const tools = names.map((name) => {
-      const tool = known.find((candidate) => candidate.toLowerCase() === name.toLowerCase());
-      if (tool) return tool;
-      throw new UserError(`There is no tool "${clip(name, 60)}". Name each tool in full, as "tools" lists it.`);
-    });
+    const tools: string[] = [];
+    for (const name of names) {
+      const tool = await findTool(name);
+      if (!tool)
+        throw new UserError(`There is no tool "${clip(name, 60)}". Name each tool in full, as "tools" lists it.`);
+      tools.push(tool);
+    }
     return (grants) => withGrants(grants, tools);
   },
+  layOver: (inherited, own) => [...new Set([...inherited, ...own])],
 };
+
+const toolOf = (grant: Grant) => (typeof grant === "string" ? grant : grant.tool);
 
 export function withGrants(grants: Grant[], added: Grant[]): Grant[] {
   const all = [...grants.filter((grant) => !added.some((other) => isDeepStrictEqual(other, grant))), ...added];
@@ -60,17 +75,20 @@ export function withGrants(grants: Grant[], added: Grant[]): Grant[] {
 export const approvalRules: Setting<ApprovalRule[]> = {
   usage: "<pattern> <n> [others] | remove <pattern> | none",
   choices: ["remove", "none"],
+  isRepeatable: true,
   default: () => [],
   show: (rules) =>
     rules
       .map(({ pattern, needed, others }) => `${pattern} needs ${needed}${others ? " besides those who asked" : ""}`)
       .join(", ") || "no rules, so each tool says whether it asks",
-  async parse(text, request) {
+  async parse(text, { findTool }) {
     const [first = "", second = "", ...rest] = listOf(text.toLowerCase());
     const without = (rules: ApprovalRule[], pattern: string) => rules.filter((rule) => rule.pattern !== pattern);
     if (REMOVE.test(first) && second && rest.length === 0) {
-      return (rules) => {
+      return (rules, inherited) => {
+        const isInherited = without(inherited, second).length < inherited.length;
         if (without(rules, second).length < rules.length) return without(rules, second);
+        if (isInherited) throw new SetInFile(`The rule for ${second} cannot be removed here.`);
         throw new UserError(`There is no rule for "${clip(second, 60)}". "config approvals" lists them.`);
       };
     }
@@ -78,32 +96,19 @@ export const approvalRules: Setting<ApprovalRule[]> = {
     const others = rest.join() === "others";
     if (needed < 1 || needed > MOST_APPROVERS || (rest.length > 0 && !others) || !/^[\w*-]+$/.test(first)) {
       throw new UserError(
-        `Give a tool or a pattern, then 1 to ${MOST_APPROVERS} approvers, as in "config approvals restart_* 2 others".`,
+        `Give a tool or a pattern, then 1 to ${MOST_APPROVERS} approvers, as in "restart_* 2 others".`,
       );
     }
     // A misspelt name would protect nothing, while looking as if it did.
-    if (!first.includes("*") && !(await toolNames(request)).some((name) => matchesPattern(name, first)))
+    if (!first.includes("*") && !(await findTool(first)))
       throw new UserError(`There is no tool "${clip(first, 60)}". For one that is yet to come, end its name with *.`);
-    return (rules) => [...without(rules, first), { pattern: first, needed, others }];
+    return (rules, inherited) => {
+      const inFile = quorumFor(inherited, first);
+      if (inFile && (inFile.needed > needed || (inFile.others && !others)))
+        throw new SetInFile(`${first} has a stricter rule, which would still hold.`);
+      return [...without(rules, first), { pattern: first, needed, others }];
+    };
   },
+  // Where several rules match a tool, the strictest holds.
+  layOver: (inherited, own) => [...inherited, ...own],
 };
-
-async function toolNames({ services, channel }: CommandRequest): Promise<string[]> {
-  const { tools, switchedOff } = await toolsIn(services, channel);
-  return [...tools.keys(), ...switchedOff.keys()];
-}
-
-function parseApprovers(value: string, mentions: Person[]): Person[] {
-  const byLength = mentions.toSorted((one, other) => other.name.length - one.name.length);
-  const rest = byLength.reduce((text, { name }) => text.replaceAll(`@${name}`, " "), value);
-  const typed = listOf(rest)
-    .filter((word) => !/^(and|admins?)$/i.test(word))
-    .map((word) => {
-      if (word.toLowerCase() === ASKER) return { id: ASKER, name: "whoever asked" };
-      if (/^([UWS][A-Z0-9]{6,}|\d{15,})$/.test(word)) return { id: word, name: word };
-      throw new UserError(
-        `I cannot tell who "${clip(word, 40)}" is. Pick people and roles from the @ menu, or write "asker".`,
-      );
-    });
-  return [...mentions.filter(({ name }) => value.includes(`@${name}`)), ...typed];
-}

@@ -18,7 +18,7 @@ export const budget: Feature = {
     budget: {
       usage: "<dollars a day>",
       default: (config) => config.dailyBudgetUsd,
-      show: (usd, isDefault) => `${formatUsd(usd)} a day${isDefault ? " (default)" : ""}`,
+      show: (usd) => `${formatUsd(usd)} a day`,
       parse(text) {
         const [, amount] = text.match(/^\$? ?(\d{1,9}(?:\.\d+)?|\.\d+) ?(?:\$|usd)?$/i) ?? [];
         if (amount) return setTo(Number(amount));

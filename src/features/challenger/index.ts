@@ -47,7 +47,7 @@ export const challenger: Feature = {
     challenger: {
       usage: "<model id>",
       show: (model) => model ?? "the thread's own model, afresh",
-      parse: (text, request) => setTo(parseModelId(text, request)),
+      parse: (text, context) => setTo(parseModelId(text, context)),
     },
   },
   views: { challenge: challengeContent },

@@ -58,12 +58,12 @@ export const models: Feature = {
       usage: "<model ids>",
       default: () => [],
       show: (ids) => ids.join(", ") || "only the channel's model",
-      parse: (text, request) => setTo([...new Set(listOf(text).map((id) => parseModelId(id, request)))]),
+      parse: (text, context) => setTo([...new Set(listOf(text).map((id) => parseModelId(id, context)))]),
     },
     fallback: {
       usage: "<model id>",
       show: (model) => model ?? "none",
-      parse: (text, request) => setTo(parseModelId(text, request)),
+      parse: (text, context) => setTo(parseModelId(text, context)),
     },
   },
 };

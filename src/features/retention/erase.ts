@@ -99,7 +99,7 @@ async function unusedFiles(services: Services, channel: ChannelData, before: num
   const old = (await channel.files.list()).filter(({ modified }) => modified < before);
   if (old.length === 0) return [];
   const [settings, { texts, mayReadAny }] = await Promise.all([
-    channel.storedSettings(),
+    channel.settings(),
     fileUsesOf({ services, channel }, services.now()),
   ]);
   if (mayReadAny) return [];

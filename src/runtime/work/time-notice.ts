@@ -12,10 +12,13 @@ import { localTime } from "../../util/time.js";
 const LOOK_UP_MS = 250;
 
 export async function timeNotice(services: Services, channel: ChannelData, asker?: Person): Promise<string> {
-  const [{ timezone }, stored] = await Promise.all([channel.settings(), channel.storedSettings()]);
-  const isSet = stored.timezone !== undefined || timezone !== "UTC";
+  const { settings, sources } = await channel.layeredSettings();
+  const isSet = sources.has("timezone");
   const forAsker = !isSet && asker && (await askersTime(services, channel, asker).catch(() => undefined));
-  return frame("bot_notice", forAsker || `It is ${localTime(services.now(), timezone)}, this channel's time zone.`);
+  return frame(
+    "bot_notice",
+    forAsker || `It is ${localTime(services.now(), settings.timezone)}, this channel's time zone.`,
+  );
 }
 
 async function askersTime(services: Services, { channel }: ChannelData, asker: Person): Promise<string | undefined> {

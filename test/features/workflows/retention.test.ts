@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { NO_POLICY } from "../../../src/domain/policy.js";
 import { fileUsesOf } from "../../../src/features/workflows/retention.js";
 import { workflowsOf } from "../../../src/features/workflows/store.js";
 import { ChannelData } from "../../../src/store/channel.js";
@@ -12,7 +13,11 @@ test.each([
   ['return ["a.csv"].map(readFile)', true],
   ["return listFiles()", true],
 ])("whether the saved script %s may read any file: %s", async (code, mayReadAny) => {
-  const options = { store: new Store(temporarySqlite()), defaults: { timezone: "UTC" } };
+  const options = {
+    store: new Store(temporarySqlite()),
+    rules: { builtIn: { timezone: "UTC" } },
+    policy: () => NO_POLICY,
+  };
   const channel = new ChannelData({ platform: "slack", workspace: "W1", id: "C1", isDirect: false }, options);
   const calls = [{ name: "run_js", input: { code } }];
   const history = [{ text: "And in b.csv?" }];

@@ -1,0 +1,76 @@
+// What thinkthread.yaml says, once it has been read.
+
+import type { Channel } from "./identity.js";
+import type { Settings } from "./settings.js";
+
+export interface Policy {
+  defaults: PolicyValue[];
+  dms: PolicyValue[];
+  areDmsOff: boolean;
+  /** By a channel's id, as `spellingsOf` gives it. */
+  channels: ReadonlyMap<string, PolicyValue[]>;
+  /** The ids of people, roles and groups. Ask `isBlocked`. */
+  blocked: string[];
+}
+
+/** One setting's line in the file. */
+export interface PolicyValue {
+  name: keyof Settings;
+  /** Such as "thinkthread.yaml line 3 (defaults)". */
+  source: string;
+  change(inherited: unknown): unknown;
+}
+
+export const NO_POLICY: Policy = { defaults: [], dms: [], areDmsOff: false, channels: new Map(), blocked: [] };
+
+/** Slack's and Discord's ids stand bare in the file, and any other follows its platform's name. */
+const spellingsOf = (platform: string, id: string) => [id, `${platform}:${id}`];
+
+/** `ids` are a person's own, and those of their roles or groups. */
+export const isBlocked = ({ blocked }: Policy, platform: string, ids: string[]) =>
+  ids.some((id) => spellingsOf(platform, id).some((spelling) => blocked.includes(spelling)));
+
+/** The lines that apply to a channel, in order. A private thread starts from the channel that it sits in. */
+export function valuesFor(policy: Policy, { platform, id, isDirect, parentId, laterIds = [] }: Channel): PolicyValue[] {
+  const entries = [...(parentId ? [parentId] : []), id, ...laterIds]
+    .flatMap((each) => spellingsOf(platform, each))
+    .flatMap((spelling) => policy.channels.get(spelling) ?? []);
+  return [...policy.defaults, ...(isDirect ? policy.dms : []), ...entries];
+}
+
+export interface SettingRules {
+  builtIn: Settings;
+  /** Each setting's `layOver`, where it has one. */
+  layOver: ReadonlyMap<string, (inherited: unknown, own: unknown) => unknown>;
+}
+
+export interface LayeredSettings {
+  settings: Settings;
+  /** As they would be if nothing had been set in chat. */
+  inherited: Settings;
+  /** By a setting's name, the places that its value comes from, in order. A built-in value has none. */
+  sources: ReadonlyMap<string, string[]>;
+}
+
+export const IN_CHAT = "chat";
+
+/** The built-in values, then the file's lines, then what was set in chat. */
+export function layerSettings(rules: SettingRules, values: PolicyValue[], own: Partial<Settings>): LayeredSettings {
+  const sources = new Map<string, string[]>();
+  const addSource = (name: string, source: string) =>
+    sources.set(name, [...((rules.layOver.has(name) && sources.get(name)) || []), source]);
+
+  const inherited = { ...rules.builtIn };
+  for (const { name, source, change } of values) {
+    Object.assign(inherited, { [name]: change(inherited[name]) });
+    addSource(name, source);
+  }
+  const settings = { ...inherited };
+  for (const [name, value] of Object.entries(own)) {
+    if (value === undefined) continue;
+    const layOver = sources.has(name) ? rules.layOver.get(name) : undefined;
+    Object.assign(settings, { [name]: layOver ? layOver(inherited[name as keyof Settings], value) : value });
+    addSource(name, IN_CHAT);
+  }
+  return { settings, inherited, sources };
+}

@@ -1,0 +1,44 @@
+// Tells a misspelt tool from one that is only absent now, as when its server is down.
+
+import type { Inventory, Toolbox } from "../../toolbox/port.js";
+import { UserError } from "../../util/errors.js";
+import { isOneSlipFrom } from "./mistake.js";
+
+/** As `SettingContext.findTool`, but an absent tool keeps its place in the rule, which holds once the tool is back. */
+export async function findTool(name: string, toolbox: Pick<Toolbox, "inventory">, onAbsent: (cause: string) => void) {
+  if (!/^[\w-]{1,64}$/.test(name)) return undefined;
+  const inventory = await toolbox.inventory();
+  const found = inventory.tools.find(({ spec }) => spec.name.toLowerCase() === name.toLowerCase());
+  if (found) return found.spec.name;
+  const meant = meantBy(name, inventory);
+  if (meant) {
+    throw new UserError(
+      `There is no tool "${name}". Did you mean "${meant}"? If not, take the name out, or in "tools" and "approvals" write ${name}*.`,
+    );
+  }
+  if (!isOfChannelServer(name, inventory)) onAbsent(`There is no tool "${name}" now. Check its spelling.`);
+  return name;
+}
+
+/** A tool that is one slip away, unless what would have given the name itself has failed to load. */
+function meantBy(name: string, { tools, faults, servers }: Inventory): string | undefined {
+  const withoutDigits = (text: string) => text.replace(/\d/g, "");
+  const near = tools.find(
+    ({ spec }) => isOneSlipFrom(name, spec.name) && withoutDigits(name) !== withoutDigits(spec.name),
+  );
+  if (!near) return undefined;
+  const isOfSameServer = name.startsWith(prefixOf(near.source.replace(/^mcp:/, "")));
+  const haveFilesLoaded = faults.every(({ subject }) => servers.some((server) => server.name === subject));
+  return (near.source.startsWith("mcp:") ? isOfSameServer : haveFilesLoaded) ? near.spec.name : undefined;
+}
+
+/** A server that is kept for some channels has tools that the shared inventory does not list. */
+const isOfChannelServer = (name: string, { tools, servers }: Inventory) =>
+  servers.some(
+    (server) =>
+      server.tools > 0 &&
+      name.startsWith(prefixOf(server.name)) &&
+      !tools.some(({ source }) => source === `mcp:${server.name}`),
+  );
+
+const prefixOf = (server: string) => `mcp_${server.replace(/[^\w-]/g, "_")}_`;

@@ -1,0 +1,108 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { slash } from "../commands/support.js";
+import { call, say } from "../fakes/claude.js";
+import { until } from "../support/until.js";
+import { scenario } from "../support/world.js";
+
+const FILE = "thinkthread.yaml";
+
+scenario(
+  "a channel gets defaults, then its entry, then chat, and a reload never lifts a restriction",
+  async (world) => {
+    const { chat, model } = world;
+    for (const name of ["salary", "orders", "wipe"]) world.tool(name, 'return "done";');
+    const write = (denied: string) =>
+      world.write(
+        FILE,
+        `defaults:\n  tools: deny ${denied}\n  instructions: HOUSESTYLE\ndms:\n  verbosity: quiet\nchannels:\n  ${chat.channelId("sales")}:\n    tools: on salary\n`,
+      );
+    write("salary");
+    model.script([call("salary")], [say("Finished.")]);
+    await world.start();
+
+    await world.sees(chat.post("dm", "ana", "look it up"), "Finished.");
+    expect(model.requests.at(-1)?.text).toContain("HOUSESTYLE");
+    expect(world.runs("salary")).toBe(0);
+    await world.sees(chat.post("sales", "ana", "@bot look it up"), "Finished.");
+    expect(world.runs("salary")).toBe(1);
+    expect(await slash(world, "ana", "config verbosity", "dm")).toContain("quiet · from thinkthread.yaml line 5 (dms)");
+    expect(await slash(world, "ana", "config verbosity")).toContain("steps · built in");
+    expect(await slash(world, "ana", "config tools deny orders")).toContain(
+      "not salary, orders · from thinkthread.yaml line 2 (defaults), then chat",
+    );
+
+    write("wipe");
+    expect(await slash(world, "ana", "refresh")).toContain("Policy: 2 defaults, 1 setting for DMs, 1 channel");
+    for (const [spoil, cause] of [
+      [() => world.write(FILE, "defaults:\n  tols: all\n"), 'line 2: There is no key "tols"'],
+      [() => world.write(FILE, "# later\n"), "is empty"],
+      [() => rmSync(join(world.dir, FILE)), "is gone"],
+    ] as const) {
+      spoil();
+      const response = await slash(world, "ana", "refresh");
+      expect(response).toContain("the last good file stays in force");
+      expect(response).toContain(cause);
+      expect(await slash(world, "ana", "config tools")).toContain("not wipe, orders ·");
+    }
+    world.write(FILE, "defaults: {}");
+    await slash(world, "ana", "refresh");
+    expect(await slash(world, "ana", "config tools")).toContain("not orders · from chat");
+  },
+);
+
+scenario(
+  "chat keeps no copy of the file's grants, and is told where to change what it cannot take away",
+  async (world) => {
+    const { chat, model } = world;
+    for (const name of ["restart", "scale"]) world.tool(name, 'return "done";', { needsApproval: true });
+    const people = `  approvers: [${chat.userId("ben")}]\n  approvals: wipe_* 2 others\n  instructions: HOUSESTYLE\n`;
+    world.write(FILE, `defaults:\n  allowed: [scale]\n${people}`);
+    model.script([call("restart")], [say("Restarted.")]);
+    await world.start();
+    const thread = chat.post("ops", "ben", "@bot restart it");
+    (await world.button(thread, /Always/))("ana");
+    await world.sees(thread, "Restarted.");
+    await until("the grant", async () => (await slash(world, "ana", "config allowed")).includes("scale, restart with"));
+
+    for (const [command, line] of [
+      ["allowed remove scale", 2],
+      ["allowed none", 2],
+      ["approvers none", 3],
+      ["approvals remove wipe_*", 4],
+      ["approvals wipe_* 1", 4],
+    ])
+      expect(await slash(world, "ana", `config ${command}`)).toContain(`set in thinkthread.yaml line ${line}`);
+    expect(await slash(world, "ana", "config instructions none")).toContain("none · from chat");
+    expect(await slash(world, "ana", "config instructions default")).toContain("HOUSESTYLE");
+    expect(await slash(world, "ana", "config approvers @chen")).toContain(`admins, ${chat.userId("ben")}, chen`);
+
+    world.write(FILE, "defaults: {}");
+    await slash(world, "ana", "refresh");
+    expect(await slash(world, "ana", "config allowed")).toMatch(/allowed: restart with \{\} run without asking/);
+    expect(await slash(world, "ana", "config approvers")).toContain("admins, chen ·");
+  },
+  { on: ["slack"] },
+);
+
+scenario(
+  "a mistake ends the start, and the terminal obeys the file",
+  async (world) => {
+    world.tool("salary", 'return "done";');
+    world.write(FILE, "defaults:\n  tools: deny salry\n");
+    await expect(world.start()).rejects.toThrow('line 2: There is no tool "salry". Did you mean "salary"?');
+    await expect(world.start({ THINKTHREAD_CONFIG: "other.yaml" })).rejects.toThrow("other.yaml, which does not exist");
+    world.write(FILE, "defaults:\n  tools: deny think mcp_down_delete\n");
+    world.write("thinkthread.yml", "dms: off");
+    await expect(world.start()).rejects.toThrow("thinkthread.yml would not be read");
+
+    rmSync(join(world.dir, "thinkthread.yml"));
+    const { code, printed } = await world.cli(["tools", "run", "think", '{"thought":"a"}'], {
+      env: { THINKTHREAD_TOOLS_DIR: "no-tools" },
+    });
+    expect([code, printed]).toEqual([1, expect.stringContaining("think is switched off in the terminal")]);
+    expect((await world.terminal("/config tools\n")).printed).toContain("not think, mcp_down_delete");
+  },
+  { on: ["slack"] },
+);
