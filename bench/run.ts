@@ -9,6 +9,7 @@ import { type Figure, type Measurement, machine, table } from "./figures.js";
 import { burst } from "./rows/burst.js";
 import { caching } from "./rows/caching.js";
 import { crowd } from "./rows/crowd.js";
+import { docsRows } from "./rows/docs.js";
 import { endurance } from "./rows/endurance.js";
 import { largeInputs } from "./rows/large-inputs.js";
 import { longRun } from "./rows/long-run.js";
@@ -32,6 +33,7 @@ const MEASUREMENTS = [
   sqlRows,
   webhooks,
   recallRows,
+  docsRows,
 ];
 const ROWS = [...new Set(MEASUREMENTS.flatMap(({ rows }) => rows.map(String)))].sort((one, other) => +one - +other);
 

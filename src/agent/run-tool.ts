@@ -1,6 +1,6 @@
 // The one function that runs a tool. Whatever the tool does, it comes back as an outcome that the model can act on.
 import { StringDecoder } from "node:string_decoder";
-import type { Outcome, StoredFile, ThreadRecord } from "../domain/events.js";
+import type { CitedSource, Outcome, StoredFile, ThreadRecord } from "../domain/events.js";
 import type { MediaBlock } from "../domain/model.js";
 import { isRead, type Tool, type ToolOutput } from "../domain/tool.js";
 import { decodeLarge, type LargeMasks } from "../secrets/large.js";
@@ -86,6 +86,22 @@ export class Recorded {
   ) {}
 }
 
+/** What a feature's tool returns when its result quotes pages or threads. A citation then names them, or links to them. */
+export class Sourced {
+  constructor(readonly parts: { title: string; url?: string; text: string }[]) {}
+}
+
+async function sourcedOutcome({ parts }: Sourced, options: OutputOptions): Promise<Outcome> {
+  const sources: CitedSource[] = [];
+  let whole = "";
+  for (const { title, url, text } of parts) {
+    const holdsSecret = url !== undefined && (await options.masks.text(url)) !== url;
+    sources.push({ title: await options.masks.text(title), url: holdsSecret ? undefined : url, at: whole.length });
+    whole += `${text}\n\n`;
+  }
+  return { ...(await textOutcome(whole.trimEnd(), options)), sources };
+}
+
 const MAX_FILES = 10;
 const MAX_FILE_BYTES = 20 * 2 ** 20;
 
@@ -93,6 +109,7 @@ const boundText = (text: string, { resultChars }: OutputOptions["limits"]) => cl
 
 async function toOutcome(output: ToolOutput, options: OutputOptions): Promise<Outcome> {
   if (output instanceof Recorded) return { ...(await textOutcome(output.text, options)), record: output.record };
+  if (output instanceof Sourced) return sourcedOutcome(output, options);
   if (!isRich(output))
     return textOutcome((output instanceof Uint8Array && (await decodeLarge(output))) || toText(output), options);
 

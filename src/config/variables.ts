@@ -176,6 +176,17 @@ export const SECTIONS = {
       "The settings of every channel. It must exist if you set this.",
     ),
     skillsDir: defaulted("THINKTHREAD_SKILLS_DIR", text, "./skills", "Your skills, or runbooks. It need not exist."),
+    knowledgeDir: defaulted(
+      "THINKTHREAD_KNOWLEDGE_DIR",
+      text,
+      "./knowledge",
+      "Your docs, for the bot to search. It need not exist.",
+    ),
+    knowledgeUrl: optional(
+      "THINKTHREAD_KNOWLEDGE_URL",
+      url("http", "https"),
+      "Where those docs are published, so that a citation can link to its page.",
+    ),
     dataDir: defaulted(
       "THINKTHREAD_DATA_DIR",
       text,

@@ -33,6 +33,15 @@ export interface Outcome {
   filesRead?: string[];
   /** The paths of those that it wrote. */
   filesWritten?: string[];
+  /** What its text quotes, in order, so that a citation can name or link to it. */
+  sources?: CitedSource[];
+}
+
+export interface CitedSource {
+  title: string;
+  url?: string;
+  /** Where its part of the result's text begins. */
+  at: number;
 }
 
 /** What a feature's tool changed in the thread. It is logged with the call's result, so it is applied only once. */

@@ -38,6 +38,18 @@ export function citationsInMarkdown(markdown: string): string[] {
   return citationsIn(prose.join("\n").replace(/`[^`\n]*`/g, withoutCode));
 }
 
+const CODE_OR_CITATION = new RegExp(`(?:\`\`\`|~~~)[^]*?(?:\`\`\`|~~~|$)|\`[^\`\\n]*\`|${CITATION.source}`, "g");
+
+/** Rewrites each citation outside code. `replace` gets its labels and the text before it, and may give nothing to keep it. */
+export function replaceCitations(markdown: string, replace: (labels: string[], before: string) => string | undefined) {
+  return markdown.replace(CODE_OR_CITATION, (match, list: string | undefined, at: number) => {
+    const labels = list || /^`\[[^[\]]*\]`$/.test(match) ? citationsIn(match) : [];
+    const replaced = labels.length > 0 ? replace(labels, markdown.slice(0, at)) : undefined;
+    // Right after "!" or "]", what replaces it would read as part of an image or a link.
+    return replaced === undefined ? match : `${/[\w!\].]/.test(markdown[at - 1] ?? "") ? " " : ""}${replaced}`;
+  });
+}
+
 /** As `citationsInMarkdown`, for text in which a label may lack its brackets. */
 export const labelsNamedIn = (text: string) =>
   citationsInMarkdown(`${text}\n${text.replace(/\[?\b([TS]\d+)\b\]?/g, "[$1]")}`);

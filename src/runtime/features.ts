@@ -13,6 +13,7 @@ import { audit } from "../features/audit/index.js";
 import { budget } from "../features/budget/index.js";
 import { challenger } from "../features/challenger/index.js";
 import { data } from "../features/data/index.js";
+import { docs } from "../features/docs/index.js";
 import { threadExport } from "../features/export/index.js";
 import { hooks } from "../features/hooks/index.js";
 import { models } from "../features/models/index.js";
@@ -43,6 +44,7 @@ export const FEATURES: readonly Feature[] = [
   skills,
   recall,
   readChat,
+  docs,
   data,
   workflows,
   schedules,

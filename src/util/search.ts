@@ -76,9 +76,16 @@ export function weighTerms(texts: { text: string; boost?: number }[], typicalLen
     length += terms.length;
     for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + boost);
   }
-  const damping = SATURATION * (1 - LENGTH_PENALTY + (LENGTH_PENALTY * length) / typicalLength);
-  return new Map([...counts].map(([term, count]) => [term, count / (count + damping)]));
+  return new Map([...counts].map(([term, count]) => [term, weightOf(count, length, typicalLength)]));
 }
+
+/** The weight of a term that a document of `length` terms holds `count` times. */
+export const weightOf = (count: number, length: number, typicalLength: number) =>
+  count / (count + SATURATION * (1 - LENGTH_PENALTY + (LENGTH_PENALTY * length) / typicalLength));
+
+/** What a term counts for, when `holders` out of `total` documents have it. */
+export const rarityOf = (holders: number, total: number) =>
+  Math.log(1 + (Math.max(0, total - holders) + 0.5) / (holders + 0.5));
 
 /** A document's number, and the weight that a term has in it. */
 export type Posting = [document: number, weight: number];
@@ -90,7 +97,7 @@ export type Posting = [document: number, weight: number];
 export function rank(postingsByTerm: Posting[][], total: number): number[] {
   const scores = new Map<number, number>();
   for (const postings of postingsByTerm) {
-    const rarity = Math.log(1 + (Math.max(0, total - postings.length) + 0.5) / (postings.length + 0.5));
+    const rarity = rarityOf(postings.length, total);
     for (const [document, weight] of postings) scores.set(document, (scores.get(document) ?? 0) + rarity * weight);
   }
   return [...scores].sort((one, other) => other[1] - one[1] || other[0] - one[0]).map(([document]) => document);

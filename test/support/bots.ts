@@ -47,6 +47,7 @@ export async function startInProcess(
     THINKTHREAD_TOOLS_DIR: resolve(dir, given.THINKTHREAD_TOOLS_DIR ?? "tools"),
     THINKTHREAD_MCP_CONFIG: resolve(dir, given.THINKTHREAD_MCP_CONFIG ?? "mcp_config.json"),
     THINKTHREAD_SKILLS_DIR: resolve(dir, given.THINKTHREAD_SKILLS_DIR ?? "skills"),
+    THINKTHREAD_KNOWLEDGE_DIR: resolve(dir, given.THINKTHREAD_KNOWLEDGE_DIR ?? "knowledge"),
     THINKTHREAD_DATA_DIR: resolve(dir, given.THINKTHREAD_DATA_DIR ?? "data"),
   };
   loadEnvFile(resolve(dir, ".env"), env);

@@ -8,6 +8,7 @@ import type { Item, ItemOf } from "../../agent/timeline.js";
 import type { Part } from "../../domain/content.js";
 import { withoutTerminalCodes } from "../../util/terminal-codes.js";
 import { formatDuration, formatNumber, formatUsd, plural } from "../../util/text.js";
+import { withSources } from "./citations.js";
 import { type Content, cleanAndMask, type ProgressItem, type ViewContext } from "./context.js";
 import { progressParts } from "./progress.js";
 import { type CountPages, withTablesAsFiles } from "./tables.js";
@@ -100,11 +101,12 @@ function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Con
   }
 }
 
-function answerContent(view: ViewContext, { run, text, citations, marks, reworks }: ItemOf<"answer">): Content {
+function answerContent(view: ViewContext, answer: ItemOf<"answer">): Content {
+  const { run, citations, marks, reworks } = answer;
   const flaws = [...citations].flatMap(([label, flaw]) => (flaw ? `[${label}] ${flaw}` : []));
   const parts: Part[] = [
     ...replayHeading(run),
-    { type: "markdown", text },
+    { type: "markdown", text: withSources(view, answer) },
     ...reworks.map((rework) => view.views.rework(view, rework)),
   ];
   if (flaws.length > 0) parts.push({ type: "text", text: `⚠️ Marked unsupported: ${flaws.join("; ")}.` });

@@ -77,7 +77,7 @@ export function callPart({ state, progress, mask }: ViewContext, call: Call): Ca
 }
 
 /** "service: checkout, days: 3". Each value is masked before it is cut. */
-function summarise(input: unknown, mask: ViewContext["mask"]): string {
+export function summarise(input: unknown, mask: ViewContext["mask"]): string {
   const show = (value: unknown) => oneLine(mask(typeof value === "string" ? value : (JSON.stringify(value) ?? "")), 80);
   if (!input || typeof input !== "object") return show(input);
   const pairs = Object.entries(input).map(([key, value]) => `${show(key)}: ${show(value)}`);

@@ -46,6 +46,7 @@ export async function startDemoBot({
     THINKTHREAD_TOOLS_DIR: join(folder, "tools"),
     THINKTHREAD_MCP_CONFIG: join(folder, "mcp_config.json"),
     THINKTHREAD_SKILLS_DIR: join(folder, "skills"),
+    THINKTHREAD_KNOWLEDGE_DIR: join(folder, "knowledge"),
     THINKTHREAD_DATA_DIR: folder,
   });
   const query = { hasStarted: false, done: new ChangeNotifier() };

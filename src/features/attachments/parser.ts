@@ -5,7 +5,7 @@ import { needsDetector } from "../../util/decode.js";
 import { UserError } from "../../util/errors.js";
 import { offThread } from "../../util/off-thread.js";
 import { MB } from "../../util/text.js";
-import { isPacked } from "../data/documents.js";
+import { isPacked, isPdf } from "../data/documents.js";
 import { isTableFile } from "../data/tables/index.js";
 import { excerpt } from "./excerpt.js";
 import type * as jobs from "./jobs.js";
@@ -13,10 +13,12 @@ import type * as jobs from "./jobs.js";
 const TIMEOUT_MS = 60_000;
 const MEMORY_MB = 1024;
 
-type ParserServices = Pick<Services, "config" | "secrets">;
+interface ParserServices extends Pick<Services, "secrets"> {
+  config: Pick<Services["config"], "maxUnpackedMb" | "maxArchiveEntries">;
+}
 
 /**
- * All the text of a text file, a DOCX or a PPTX, gzipped or not. Gives nothing for any other kind of file. Throws a
+ * All the text of a PDF, or of a text file, a DOCX or a PPTX, gzipped or not. Gives nothing for any other kind of file. Throws a
  * UserError, which calls the file "it", for one that is damaged, locked or past the limits.
  */
 export async function textOfFile(
@@ -24,7 +26,8 @@ export async function textOfFile(
   file: jobs.NamedBytes,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  if (isPacked(file.bytes)) return inThread(signal)("fullText", ...contextOf(services), file).catch(explainLimit);
+  if (isPacked(file.bytes) || isPdf(file.bytes))
+    return inThread(signal)("fullText", ...contextOf(services), file).catch(explainLimit);
   const text = await decodeLarge(file.bytes);
   return text && largeMasks(services.secrets).text(text);
 }

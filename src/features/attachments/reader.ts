@@ -11,6 +11,7 @@ import { messageOf, UserError } from "../../util/errors.js";
 import { inspectImage } from "../../util/images.js";
 import { clip, formatBytes, formatNumber, MB, plural } from "../../util/text.js";
 import type { ArchiveEntry } from "../data/archives.js";
+import { isPdf } from "../data/documents.js";
 import { summaryOfFile, textOfFile } from "./parser.js";
 import { attachmentPath, entryPath, isSystemFile } from "./paths.js";
 import { isHeif, scaleDown } from "./pictures.js";
@@ -201,8 +202,6 @@ export class AttachmentReader {
     return unlessAborted(work(), this.signal);
   }
 }
-
-const isPdf = (bytes: Uint8Array) => /^\s*%PDF-/.test(Buffer.from(bytes.subarray(0, 64)).toString("latin1"));
 
 function pdfBlock(bytes: Uint8Array): MediaBlock {
   return {

@@ -16,11 +16,14 @@ const isCompoundFile = (bytes: Uint8Array) => Buffer.from(bytes.subarray(0, 4)).
 /** Whether a file must be unpacked to be read. This is quick, and loads no library. */
 export const isPacked = (bytes: Uint8Array) => isGzip(bytes) || isZip(bytes) || isTar(bytes) || isCompoundFile(bytes);
 
+export const isPdf = (bytes: Uint8Array) => /^\s*%PDF-/.test(Buffer.from(bytes.subarray(0, 64)).toString("latin1"));
+
 /**
- * The text of a text file, a DOCX or a PPTX, gzipped or not, with no masking. Gives nothing for any other kind of file.
+ * The text of a PDF, or of a text file, a DOCX or a PPTX, gzipped or not, with no masking. Gives nothing for any other kind of file.
  * Throws a UserError for one that is damaged, locked, in an old format or past the limits.
  */
 export async function readDocument(name: string, bytes: Uint8Array, limits: UnpackLimits) {
+  if (isPdf(bytes)) return { text: await (await import("./pdf.js")).pdfText(bytes) };
   const opened = await openFile(name, bytes, limits);
   return opened && "text" in opened ? opened : undefined;
 }

@@ -175,6 +175,10 @@ const outcome = z.object({
   read: z.array(name).optional(),
   filesRead: z.array(text).optional(),
   filesWritten: z.array(text).optional(),
+  sources: z
+    .array(z.object({ title: text, url: text.optional(), at: count }))
+    .max(100)
+    .optional(),
   record: z
     .discriminatedUnion("type", [
       z.object({ type: z.literal("tools_found"), names: z.array(name) }),
