@@ -22,7 +22,7 @@ const LAYERS = [
   ["domain"],
   ["util"],
 ];
-const SDKS = /^(@anthropic-ai|@slack|@modelcontextprotocol|discord\.js|keyv|libsql|bullmq|ioredis)\b/;
+const SDKS = /^(@anthropic-ai|openai|@slack|@modelcontextprotocol|discord\.js|keyv|libsql|bullmq|ioredis)\b/;
 const IMPORT = /^(?:import|export)\s+(type\s)?(?:[\w\s,{}*$]+from\s+)?"([^"]+)"|\bimport\("([^"]+)"\)/gm;
 
 const files = ["src", "tools"].flatMap((root) =>

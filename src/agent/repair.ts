@@ -6,7 +6,7 @@ import { allMediaRemoved, CONDENSED, mediaRemoved, notice, textBlock } from "./w
 
 const DIGEST_LENGTH = 160_000;
 
-export const isThinking = ({ type }: ReplyBlock) => type === "thinking" || type === "redacted_thinking";
+export const isThinking = ({ type }: ReplyBlock) => ["thinking", "redacted_thinking", "reasoning"].includes(type);
 
 export function withoutThinking(messages: Message[]): Message[] {
   return messages.map((message) =>

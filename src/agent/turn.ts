@@ -157,7 +157,12 @@ async function recover(deps: LoopDeps, setup: Setup, run: Run, { fault, message,
     const media = mediaIn(transcript.messages(clock));
     const positions = media.flatMap((block, position) => (refused.media.includes(block) ? position : []));
     if (positions.length > 0) {
-      await log.append(`repair:${clock}`, { type: "media_removed", positions, reason: mask(refused.reason) });
+      await log.append(`repair:${clock}`, {
+        type: "media_removed",
+        positions,
+        reason: mask(refused.reason),
+        model: setup.model,
+      });
       return;
     }
   }
@@ -175,7 +180,7 @@ async function recover(deps: LoopDeps, setup: Setup, run: Run, { fault, message,
   const canRepair = fault === "stale_thinking" || fault === "too_long";
   if (!canRepair || run.emptyTurns > MAX_EMPTY_TURNS)
     return halt(deps, { cause: "failure", text: message, canResume: true });
-  await log.append(`repair:${clock}`, { type: "healed", fault });
+  await log.append(`repair:${clock}`, { type: "healed", fault, model: setup.model });
 }
 
 async function halt({ log, mask }: LoopDeps, why: Omit<HaltedEvent, "type">): Promise<void> {

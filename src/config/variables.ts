@@ -100,6 +100,22 @@ export const SECTIONS = {
       url("http", "https"),
       "A gateway or local model server, in place of Anthropic's API.",
     ),
+    openAiKey: optional("OPENAI_API_KEY", token, "The key for models whose id starts with openai:."),
+    openAiUrl: optional(
+      "OPENAI_BASE_URL",
+      url("http", "https"),
+      "A server that speaks OpenAI's API, in place of OpenAI, such as http://localhost:11434/v1. It may need no key.",
+    ),
+    openAiApi: optional(
+      "THINKTHREAD_OPENAI_API",
+      oneOf("responses", "chat"),
+      "responses or chat. By default, chat (Chat Completions) with OPENAI_BASE_URL, and responses without it.",
+    ),
+    openAiMaxTokens: optional(
+      "THINKTHREAD_OPENAI_MAX_TOKENS",
+      count(16),
+      "The most tokens in one reply of an openai: model. When empty, the server's own limit holds.",
+    ),
     model: defaulted(
       "THINKTHREAD_MODEL",
       token,
@@ -108,8 +124,8 @@ export const SECTIONS = {
     ),
     modelTimeoutSeconds: optional(
       "THINKTHREAD_MODEL_TIMEOUT_SECONDS",
-      amount(1, 300),
-      "How long a model may stay silent. By default 120, or 15 before its reply starts where a fallback can take over.",
+      amount(0.01, 300),
+      "How long a model may stay silent. By default 120 for Claude and 300 for openai: models, or 15 before its reply starts where a fallback can take over.",
     ),
     prices: defaulted(
       "THINKTHREAD_PRICES",
@@ -392,3 +408,7 @@ export const isHookSecret = (name: string) => /^THINKTHREAD_HOOK_\w+_SECRET$/i.t
 /** For the processes of tools and MCP servers. Whoever has a hook's secret can start runs in its channel. */
 export const withoutHookSecrets = <Value>(env: Record<string, Value>): Record<string, Value> =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !isHookSecret(name)));
+
+/** For the process of tool files. An OpenAI client in a tool would otherwise pick up the bot's key and server unasked. */
+export const forToolFiles = <Value>(env: Record<string, Value>): Record<string, Value> =>
+  Object.fromEntries(Object.entries(withoutHookSecrets(env)).filter(([name]) => !/^OPENAI_/i.test(name)));

@@ -373,9 +373,9 @@ export type ThreadEvent =
   /** With no `by`, the budget that paused it has room again. */
   | { type: "resumed"; halt: number; by?: Person }
   /** `cutsText` is set by the migration: format 1 shortened a conversation by cutting the middle out of its text. */
-  | { type: "healed"; fault: "stale_thinking" | "bad_media" | "too_long"; cutsText?: boolean }
+  | { type: "healed"; fault: "stale_thinking" | "bad_media" | "too_long"; cutsText?: boolean; model?: string }
   /** `positions` count among all of the conversation's images and PDFs. */
-  | { type: "media_removed"; positions: number[]; reason: string }
+  | { type: "media_removed"; positions: number[]; reason: string; model?: string }
   /** The model declined a request that offered the reasoning tools, so the run goes on without them. */
   | { type: "reasoning_refused" }
   | DisputedEvent

@@ -20,11 +20,24 @@ export interface ToolResultBlock {
 
 export type UserBlock = TextBlock | MediaBlock | ToolResultBlock;
 
-/** A block of a reply, exactly as the API sent it. Types that we do not know are kept too. */
+/** A block of a reply. Claude's are exactly as the API sent them. Types that we do not know are kept too. */
 export interface ReplyBlock {
   type: string;
   [field: string]: unknown;
 }
+
+/** The thinking of a model that is not Claude. It comes first in its reply. */
+export interface ReasoningBlock extends ReplyBlock {
+  type: "reasoning";
+  /** The model that made it, which is the only one to get it back. */
+  model: string;
+  /** What people may read. It can be empty. */
+  thinking: string;
+  /** What the vendor wants back with the reply, such as encrypted reasoning and its own ids for the calls. */
+  opaque?: Record<string, unknown>;
+}
+
+export const isReasoning = (block: ReplyBlock): block is ReasoningBlock => block.type === "reasoning";
 
 /** A compaction block with no content has compacted nothing. */
 export const isSummary = (block: ReplyBlock) => block.type === "compaction" && Boolean(block.content);
@@ -72,6 +85,8 @@ export interface Usage {
   cacheWrite: number;
   /** Server-side web searches, which are billed apart from tokens. */
   searches?: number;
+  /** The charge in dollars, if the server said what it was. */
+  reportedUsd?: number;
 }
 
 export interface Cost {

@@ -6,7 +6,9 @@ import type { ToolSpec } from "../domain/tool.js";
 import { messageOf, UserError } from "../util/errors.js";
 import type { Logger } from "../util/logger.js";
 import type { ModelCheck } from "./check.js";
-import { routeOf, type Vendor, type VendorClient } from "./vendors.js";
+import type { Backoff } from "./retries.js";
+import type { VendorClient } from "./vendor-client.js";
+import { routeOf, type Vendor } from "./vendors.js";
 
 export interface Router extends Required<Model> {
   /** Loads the model's vendor, so that the first question does not wait for it. */
@@ -21,7 +23,7 @@ export function whatIsMissing(config: Config, model: string, envFile = resolve("
   return id ? vendor.lacks(config, envFile) : `The model's id is missing after "${model}".`;
 }
 
-export function createRouter(config: Config, logger: Logger): Router {
+export function createRouter(config: Config, logger: Logger, backoff?: Partial<Backoff>): Router {
   const clients = new Map<Vendor, Promise<VendorClient>>();
   const idleMs = config.modelTimeoutSeconds && config.modelTimeoutSeconds * 1000;
 
@@ -34,7 +36,7 @@ export function createRouter(config: Config, logger: Logger): Router {
     const why = whyUnusable(model);
     if (why) throw new ModelError("bad_key", why);
     const { vendor, id } = routeOf(model);
-    const client = clients.get(vendor) ?? vendor.load(config, { logger, idleMs });
+    const client = clients.get(vendor) ?? vendor.load(config, { logger, idleMs, backoff });
     clients.set(vendor, client);
     return { client: await client, id };
   }

@@ -1,5 +1,7 @@
 /** The id without a provider's prefix, date or version: `us.anthropic.claude-haiku-4-5-20251001-v1:0` is `claude-haiku-4-5`. */
 export function canonicalId(model: string): string {
+  const gpt = /(?<=^|[/:])gpt-[^/:]+?(?=(-\d{4}-\d\d-\d\d)?$)/.exec(model.toLowerCase());
+  if (gpt) return gpt[0];
   return model
     .toLowerCase()
     .replace(/^.*[./:](?=claude-)/, "")

@@ -17,6 +17,13 @@ interface ListedPrice extends Price {
   longPrompt?: Price & { above: number };
 }
 
+const gpt = (input: number, output: number, cacheRead: number): ListedPrice => ({
+  input,
+  output,
+  cacheRead,
+  longPrompt: { above: 272_000, input: input * 2, output: output * 1.5, cacheRead: cacheRead * 2 },
+});
+
 const LISTED: Record<string, ListedPrice> = {
   "claude-fable-5-2": { input: 8, output: 40, cacheRead: 0.2 },
   "claude-fable-5-1": { input: 10, output: 50, cacheRead: 0.25 },
@@ -37,6 +44,12 @@ const LISTED: Record<string, ListedPrice> = {
   "claude-sonnet-4-6": { input: 3, output: 15 },
   "claude-haiku-5-5": { input: 0.1, output: 0.5, longPrompt: { above: 100_000, input: 0.5, output: 2.5 } },
   "claude-haiku-4-5": { input: 1, output: 5 },
+  "gpt-6.3-astra": gpt(8, 40, 0.4),
+  "gpt-6.2-astra": gpt(8, 40, 0.4),
+  "gpt-6.2-sol": gpt(2, 10, 0.1),
+  "gpt-6.1-sol": gpt(2, 10, 0.1),
+  "gpt-6.1-terra": gpt(1, 5, 0.05),
+  "gpt-6-luna": gpt(0.1, 0.5, 0.01),
 };
 
 const DOLLARS_PER_SEARCH = 0.01;
@@ -47,14 +60,18 @@ function dollars({ input, output, cacheRead = input / 10, cacheWrite = input * 1
   return tokens + (usage.searches ?? 0) * DOLLARS_PER_SEARCH;
 }
 
-/** An override for the exact id wins. A model with no price counts at the highest, so that budgets still hold. */
+/**
+ * A charge that the server reported comes first, and then an override for the exact id. A model with no price counts at
+ * the highest, so that budgets still hold.
+ */
 export function createPricing(overrides: Record<string, Price>): (model: string, usage: Usage) => Cost {
   const prices = new Map<string, ListedPrice>(Object.entries({ ...LISTED, ...overrides }));
   return (model, usage) => {
+    if (usage.reportedUsd !== undefined) return { usd: usage.reportedUsd };
+    const price = prices.get(model) ?? prices.get(model.replace(/^openai:/i, "")) ?? prices.get(canonicalId(model));
+    if (!price)
+      return { usd: Math.max(...[...prices.values()].map((each) => dollars(each, usage))), isPriceUnknown: true };
     const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
-    const usdAt = (price: ListedPrice) =>
-      dollars(price.longPrompt && prompt > price.longPrompt.above ? price.longPrompt : price, usage);
-    const price = prices.get(model) ?? prices.get(canonicalId(model));
-    return price ? { usd: usdAt(price) } : { usd: Math.max(...[...prices.values()].map(usdAt)), isPriceUnknown: true };
+    return { usd: dollars(price.longPrompt && prompt > price.longPrompt.above ? price.longPrompt : price, usage) };
   };
 }

@@ -27,7 +27,7 @@ export interface RetrySettings {
   idleMs?: number;
 }
 
-export interface Attempt {
+export interface WatchedAttempt {
   /** Also aborts when the server has been silent for too long. */
   signal: AbortSignal;
   /** Says that the server has sent something, and how long it may now be silent. With no time, that is not watched. */
@@ -50,7 +50,7 @@ function retryAfterMs(error: unknown): number {
 
 /** Rejects with a Silence if the server does not start within `startMs`, or later goes quiet. */
 export async function watched<Result>(
-  attempt: (attempt: Attempt) => Promise<Result>,
+  attempt: (attempt: WatchedAttempt) => Promise<Result>,
   signal: AbortSignal,
   startMs?: number,
 ): Promise<Result> {
@@ -58,7 +58,7 @@ export async function watched<Result>(
   let timer: NodeJS.Timeout | undefined;
   const heard = (nextWithinMs?: number) => {
     clearTimeout(timer);
-    if (nextWithinMs !== undefined) timer = setTimeout(() => silence.abort(), nextWithinMs);
+    if (nextWithinMs !== undefined) timer = setTimeout(() => silence.abort(), nextWithinMs).unref();
   };
   heard(startMs);
   try {
@@ -72,7 +72,7 @@ export async function watched<Result>(
 
 /** Rejects with a ModelError, or with the signal's reason. */
 export async function withRetries<Result>(
-  attempt: (attempt: Attempt) => Promise<Result>,
+  attempt: (attempt: WatchedAttempt) => Promise<Result>,
   { model, retryForMs, describe, logger, idleMs, signal, onDraft, ...options }: RetryOptions,
 ): Promise<Result> {
   const { firstMs, maxMs, totalMs } = { ...DEFAULT_BACKOFF, ...options.backoff };

@@ -24,7 +24,7 @@ export function inspectImage(data: Uint8Array): Inspection {
   const mediaType = FORMATS.find(({ start }) => start.test(bytes.toString("latin1", 0, 12)))?.mediaType;
   if (!mediaType) return { problem: "it is not a PNG, JPEG, GIF or WebP image" };
   if (bytes.length > MAX_BYTES)
-    return { mediaType, problem: `it is over the ${formatBytes(MAX_BYTES)} that Claude takes for an image` };
+    return { mediaType, problem: `it is over the ${formatBytes(MAX_BYTES)} that a model takes for an image` };
   if (longestSide(bytes) > MAX_PIXELS) return { mediaType, problem: `it is over ${MAX_PIXELS} pixels on a side` };
   return {
     mediaType,

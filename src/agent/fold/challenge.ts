@@ -6,7 +6,7 @@ import type { Run } from "../run.js";
 import type { Challenge, ThreadState } from "../state.js";
 import { Transcript } from "../transcript.js";
 import { finishCall } from "./calls.js";
-import { charge, join } from "./replies.js";
+import { charge, textIn, thinkingIn } from "./replies.js";
 import { expectThought, newRun } from "./runs.js";
 
 export function onChallengeAsked(state: ThreadState, { by, place, verbosity, at }: EntryOf<"challenge_asked">): void {
@@ -37,7 +37,7 @@ export function onChallengeReplied(state: ThreadState, reply: EntryOf<"challenge
   const challenge = challengeWith(state, reply.challenge);
   if (!challenge?.model || challenge.turnCalls.some((call) => !call.outcome)) return;
   const { run, transcript } = challenge;
-  const text = join(content, "text", "").trim();
+  const text = textIn(content).trim();
   const uses = stop === "tool_use" ? content.filter(({ type }) => type === "tool_use") : [];
   run.turns++;
   if (uses.length === 0) {
@@ -54,7 +54,7 @@ export function onChallengeReplied(state: ThreadState, reply: EntryOf<"challenge
   );
   for (const call of calls) call.largeInteger = largeIntegers?.find((found) => found.call === call.id)?.digits;
   challenge.turnCalls = calls;
-  const thinking = join(content, "thinking", "\n\n");
+  const thinking = thinkingIn(content);
   state.timeline.show(`challenger:${state.clock}`, run.place, { kind: "thought", run, calls, thinking, text });
 }
 

@@ -1,7 +1,7 @@
 // What each reply of the model, or each rejected request, means for the run.
 
 import type { EntryOf } from "../../domain/events.js";
-import { isSummary, type ModelReply, type ReplyBlock } from "../../domain/model.js";
+import { isSummary, type ModelReply, modelName, type ReplyBlock } from "../../domain/model.js";
 import { clip } from "../../util/text.js";
 import { condensed, isThinking, mediaIn, withoutMedia, withoutMediaAt, withoutThinking } from "../repair.js";
 import type { Run } from "../run.js";
@@ -33,7 +33,7 @@ export function onReplied(state: ThreadState, reply: RepliedEntry): void {
   noteModel(state, reply.model);
 
   if (reply.stop === "refusal") return refuse(state, reply);
-  if (reply.stop === "model_context_window_exceeded") (reply.cutsText ? condense : shorten)(state, run);
+  if (reply.stop === "model_context_window_exceeded") (reply.cutsText ? condense : shorten)(state, run, reply.model);
   if (UNUSABLE.has(reply.stop) || reply.content.every(isThinking)) return onEmptyTurn(state, run, reply);
   keep(state, run, reply);
 }
@@ -52,8 +52,8 @@ export function charge(
   else run.usd += usd;
 }
 
-function refuse(state: ThreadState, { stopDetail, saw, at }: RepliedEntry): void {
-  const text = `Claude declined to answer this${stopDetail ? ` (${stopDetail})` : ""}. Reword the question, ask it in a new thread, or pick another model with \`config model\`.`;
+function refuse(state: ThreadState, { model, stopDetail, saw, at }: RepliedEntry): void {
+  const text = `${modelName(model)} declined to answer this${stopDetail ? ` (${stopDetail})` : ""}. Reword the question, ask it in a new thread, or pick another model with \`config model\`.`;
   onHalted(state, { at, cause: "failure", text, canResume: false });
   // What was new in the refused request is taken out, or it would get a reworded question refused too.
   state.transcript.withdraw(saw);
@@ -65,7 +65,7 @@ function onEmptyTurn(state: ThreadState, run: Run, reply: RepliedEntry): void {
   const hasAnswer = run.answerSoFar || hasNothingToAdd(run);
   if (hasAnswer && !CUT_OFF.has(stop) && !UNUSABLE.has(stop)) return answer(state, run, "", reply);
   if (++run.emptyTurns >= MAX_EMPTY_TURNS) {
-    const text = `Claude gave no usable reply in ${MAX_EMPTY_TURNS} tries (last stop reason: ${stop}).`;
+    const text = `${modelName(reply.model)} gave no usable reply in ${MAX_EMPTY_TURNS} tries (last stop reason: ${stop}).`;
     return onHalted(state, { at, cause: "failure", text, canResume: true });
   }
   if (CUT_OFF.has(stop)) tellModel(state, CUT_OFF_THINKING);
@@ -83,9 +83,9 @@ function keep(state: ThreadState, run: Run, reply: RepliedEntry): void {
   for (const call of calls) call.largeInteger = largeIntegers?.find((found) => found.call === call.id)?.digits;
   if (kept.some(isSummary)) state.forgetWhatWasTold();
   const runsCalls = stop === "tool_use" && calls.length > 0 && !run.isOnLastTurn;
-  const text = join(kept, "text", "");
+  const text = textIn(kept);
   const isAnswer = !runsCalls && (calls.length === 0 || !CUT_OFF.has(stop));
-  const thought = { thinking: join(content, "thinking", "\n\n"), text: isAnswer ? "" : run.answerSoFar + text };
+  const thought = { thinking: thinkingIn(content), text: isAnswer ? "" : run.answerSoFar + text };
   if (thought.thinking || thought.text || runsCalls) {
     state.timeline.show(state.timeline.draftId, run.place, { kind: "thought", run, calls, ...thought });
   }
@@ -117,7 +117,7 @@ export function answerEndedBy(run: Run, { content, stop }: ModelReply): string {
   const hasCalls = content.some(({ type }) => type === "tool_use");
   const goesOn = CUT_OFF.has(stop) || PAUSED.has(stop) || (stop === "tool_use" && hasCalls);
   if (stop === "refusal" || UNUSABLE.has(stop) || (goesOn && !run.isOnLastTurn)) return "";
-  const whole = wholeAnswer(run, join(content, "text", ""));
+  const whole = wholeAnswer(run, textIn(content));
   // The last word may be half of a number.
   return CUT_OFF.has(stop) ? whole.slice(0, whole.lastIndexOf(" ") + 1) : whole;
 }
@@ -135,28 +135,34 @@ function answerUnseen(state: ThreadState, at: number): void {
   if (unseen) openRun(state, unseen, at);
 }
 
-export function join(content: ReplyBlock[], type: "text" | "thinking", separator: string): string {
-  return content.flatMap((block) => (block.type === type && block[type] ? String(block[type]) : [])).join(separator);
-}
+export const textIn = (content: ReplyBlock[]) =>
+  content.flatMap(({ type, text }) => (type === "text" && text ? String(text) : [])).join("");
 
-export function onHealed(state: ThreadState, { fault, cutsText }: EntryOf<"healed">): void {
+export const thinkingIn = (content: ReplyBlock[]) =>
+  content.flatMap((block) => (isThinking(block) && block.thinking ? String(block.thinking) : [])).join("\n\n");
+
+export function onHealed(state: ThreadState, { fault, cutsText, model }: EntryOf<"healed">): void {
   const run = state.activeRun;
   if (!run || state.openCalls.length > 0) return;
   run.emptyTurns++;
-  if (fault === "too_long") return (cutsText ? condense : shorten)(state, run);
+  if (fault === "too_long") return (cutsText ? condense : shorten)(state, run, model);
   state.transcript.rewrite(fault === "bad_media" ? withoutMedia : withoutThinking, state.clock);
   if (fault === "bad_media")
     warn(state, run, "Claude refused an image or PDF in this thread, so I am going on without them.");
 }
 
 /** This does not count as an empty turn: it cannot repeat for ever, since each time leaves fewer images and PDFs. */
-export function onMediaRemoved(state: ThreadState, { positions, reason }: EntryOf<"media_removed">): void {
+export function onMediaRemoved(state: ThreadState, { positions, reason, model }: EntryOf<"media_removed">): void {
   const { activeRun: run, transcript, clock } = state;
   if (!run || state.openCalls.length > 0) return;
   const { messages, names } = withoutMediaAt(transcript.messages(clock), new Set(positions), reason);
   if (names.length === 0) return;
   transcript.rewrite(() => messages.filter(({ role }) => role !== "system"), clock);
-  warn(state, run, `I am going on without ${clip([...new Set(names)].join(", "), 500)}. Claude said: ${reason}`);
+  warn(
+    state,
+    run,
+    `I am going on without ${clip([...new Set(names)].join(", "), 500)}. ${modelName(model)} said: ${reason}`,
+  );
 }
 
 export function onReasoningRefused(state: ThreadState): void {
@@ -169,7 +175,7 @@ export function onReasoningRefused(state: ThreadState): void {
   tellModel(state, CARRY_ON);
 }
 
-function shorten(state: ThreadState, run: Run): void {
+function shorten(state: ThreadState, run: Run, model?: string): void {
   const { transcript, clock } = state;
   const { messages, leftOut } = shortened(
     transcript.messages(clock),
@@ -182,7 +188,7 @@ function shorten(state: ThreadState, run: Run): void {
   warn(
     state,
     run,
-    `This thread is too long for Claude, so I am going on without ${what}. All that was asked in this run is kept. To ask about what was left out, attach it, or a part of it, in a new thread.`,
+    `This thread is too long for ${modelName(model)}, so I am going on without ${what}. All that was asked in this run is kept. To ask about what was left out, attach it, or a part of it, in a new thread.`,
   );
 }
 

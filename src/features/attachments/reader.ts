@@ -171,7 +171,7 @@ export class AttachmentReader {
 
   #showMedia(label: FileLabel, { length }: Uint8Array, block: MediaBlock, text = "(It follows.)"): InputBlock[] {
     if (this.#mediaBytes + length > MEDIA_BYTES)
-      throw new UserError(`Claude takes about ${formatBytes(MEDIA_BYTES)} of images and PDFs at a time.`);
+      throw new UserError(`A model takes about ${formatBytes(MEDIA_BYTES)} of images and PDFs at a time.`);
     this.#mediaBytes += length;
     return [textBlock(frame("attached_file", text, label)), block];
   }

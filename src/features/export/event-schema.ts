@@ -87,6 +87,7 @@ export const usage = z.object({
   cacheRead: amount,
   cacheWrite: amount,
   searches: count.optional(),
+  reportedUsd: amount.optional(),
 } satisfies Fields<Usage>);
 
 const textBlock = z.object({ type: z.literal("text"), text: words } satisfies Fields<TextBlock>);
@@ -108,6 +109,12 @@ const replyBlock: z.ZodType<ReplyBlock> = z.discriminatedUnion("type", [
   textBlock.extend({ citations: z.null().optional().catch(null) }),
   z.object({ type: z.literal("thinking"), thinking: text, signature: text.nullish() }),
   z.object({ type: z.literal("redacted_thinking"), data: text }),
+  z.object({
+    type: z.literal("reasoning"),
+    model: name,
+    thinking: text,
+    opaque: z.record(text, z.unknown()).optional(),
+  }),
   z.object({ type: z.literal("compaction"), content: words.nullish(), encrypted_content: text.nullish() }),
   z.object({
     type: z.literal("tool_use"),
@@ -354,8 +361,12 @@ export const entrySchema = complete(
     }),
     event("halted", { cause: z.enum(["budget", "failure", "parked", "held"]), text, canResume: flag }),
     event("resumed", { halt: count, by: person.optional() }),
-    event("healed", { fault: z.enum(["stale_thinking", "bad_media", "too_long"]), cutsText: flag.optional() }),
-    event("media_removed", { positions: z.array(count), reason: text }),
+    event("healed", {
+      fault: z.enum(["stale_thinking", "bad_media", "too_long"]),
+      cutsText: flag.optional(),
+      model: name.optional(),
+    }),
+    event("media_removed", { positions: z.array(count), reason: text, model: name.optional() }),
     event("reasoning_refused", {}),
     event("triggered", {
       ...context,

@@ -6,7 +6,7 @@ import { unlessAborted } from "../../util/abort.js";
 import { toModelError } from "../faults.js";
 import { isClaude } from "../model-id.js";
 import { type RetrySettings, withRetries } from "../retries.js";
-import type { VendorClient } from "../vendors.js";
+import type { VendorClient } from "../vendor-client.js";
 import { type Capabilities, createCapabilityCache, thinksBetweenCalls } from "./capabilities.js";
 import { checkAccess } from "./check.js";
 import { type ClientOptions, createClient, openStream } from "./client.js";

@@ -2,6 +2,7 @@
 import { mediaIn } from "../../agent/repair.js";
 import type { MediaBlock, Message } from "../../domain/model.js";
 import type { MediaRefusal } from "../faults.js";
+import { suspectMedia } from "../media.js";
 
 type SentMedia = { content?: ArrayLike<unknown> }[];
 
@@ -26,14 +27,7 @@ export function refusedMedia(refusal: MediaRefusal, messages: readonly Message[]
     [...`${Object(details).paths} ${words}`.matchAll(POSITION)].map((path) => blockAt(path, sent)),
   );
   if (named.length > 0) return media.filter(({ source }) => named.includes(source));
-
-  // The refusal gives no position, so we suspect media of the kind that it names, preferring any sent for the first
-  // time.
-  const ofKind = media.filter(({ type }) => (type === "image" ? /image/i : /pdf|document/i).test(words));
-  const suspects = ofKind.length > 0 ? ofKind : media;
-  const unseen = mediaIn(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1));
-  const newest = suspects.filter((block) => unseen.includes(block));
-  return newest.length > 0 ? newest : suspects;
+  return suspectMedia(words, media, messages);
 }
 
 /** How many images may stay. It is all of them unless the refusal is about their number. */

@@ -4,6 +4,7 @@ import type Anthropic from "@anthropic-ai/sdk";
 import {
   EFFORTS,
   type Effort,
+  isReasoning,
   isSummary,
   type Message,
   type ModelRequest,
@@ -40,8 +41,18 @@ function maxTokensFor(request: ModelRequest, { maxTokens }: Capabilities, featur
   return Math.min(maxTokens, Math.max(REPLY_TOKENS, 2 * (request.thinkingBudget ?? 0)));
 }
 
+/** With a token budget, the API wants the calls that it goes on from to follow thinking of its own. */
+function continuesForeignLoop(messages: readonly Message[]): boolean {
+  const askedAt = messages.findLastIndex(
+    (message) => message.role === "user" && !message.content.some(({ type }) => type === "tool_result"),
+  );
+  return messages
+    .slice(askedAt + 1)
+    .some((message) => message.role === "assistant" && message.content.some(isReasoning));
+}
+
 function thinkingFor(
-  { thinkingBudget = DEFAULT_BUDGET }: ModelRequest,
+  { thinkingBudget = DEFAULT_BUDGET, messages }: ModelRequest,
   { thinking }: Capabilities,
   maxTokens: number,
   features: FeatureChoice,
@@ -49,6 +60,7 @@ function thinkingFor(
   if (thinking === "none" || maxTokens <= LEAST_BUDGET || !features.take("thinking")) return undefined;
   const display = features.take("display") ? "summarized" : undefined;
   if (thinking === "adaptive" && features.take("adaptive")) return { type: "adaptive", display };
+  if (continuesForeignLoop(messages)) return undefined;
   features.take("interleaving", "betas");
   // Thinking counts against max_tokens, so a quarter is kept for the answer.
   const budget = Math.floor(Math.min(thinkingBudget, maxTokens * 0.75));
@@ -138,13 +150,14 @@ function changeBlocks(change: PromptChange, features: FeatureChoice): ReplyBlock
 }
 
 function isAccepted(block: ReplyBlock, features: FeatureChoice): boolean {
-  if (block.isFromText) return false;
+  if (block.isFromText || isReasoning(block)) return false;
   if (block.type === "compaction") return features.take("compaction", "betas");
   return block.type !== "thinking" || Boolean(block.signature) || features.take("unsignedThinking");
 }
 
 /**
- * Drops a summary or unsigned thinking that the endpoint refuses. The messages behind a summary are then sent instead.
+ * Drops other vendors' reasoning, and a summary or unsigned thinking that the endpoint refuses. The messages behind a
+ * summary are then sent instead.
  */
 function acceptedPart(content: ReplyBlock[], features: FeatureChoice): ReplyBlock[] {
   const accepted = content.filter((block) => isAccepted(block, features));
