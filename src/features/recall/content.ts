@@ -22,7 +22,7 @@ export interface Said {
 }
 
 /** A run, with what people typed in it and what the bot answered. */
-export interface Exchange {
+export interface RunContent {
   run: Run;
   questions: Said[];
   answer: string;
@@ -30,7 +30,7 @@ export interface Exchange {
 
 export interface ThreadContent {
   alerts: Said[];
-  exchanges: Exchange[];
+  exchanges: RunContent[];
   steps: Step[];
   /** The calls that changed something, or asked to. */
   actions: Call[];

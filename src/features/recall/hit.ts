@@ -8,7 +8,7 @@ import { stepLabel } from "../../domain/labels.js";
 import { rankTexts } from "../../util/search.js";
 import { head, oneLine, plural } from "../../util/text.js";
 import { localTime } from "../../util/time.js";
-import { contentOf, type Exchange, TYPICAL_TERMS } from "./content.js";
+import { contentOf, type RunContent, TYPICAL_TERMS } from "./content.js";
 
 const LENGTHS = { question: 300, answer: 500, conclusion: 1200, step: 250, input: 150, reason: 500 };
 const MOST_STEPS = 3;
@@ -68,7 +68,7 @@ export async function describeHit(state: ThreadState, options: HitOptions): Prom
 }
 
 /** The first and the last are shown anyway, so there is a choice only when there are more. */
-function bestExchange(exchanges: Exchange[], query: string): Exchange | undefined {
+function bestExchange(exchanges: RunContent[], query: string): RunContent | undefined {
   if (exchanges.length <= 2) return undefined;
   const share = Math.ceil(COMPARED_LENGTH / exchanges.length);
   const texts = exchanges.map(({ questions, answer }) =>
