@@ -98,8 +98,8 @@ scenario(
     await world.stop();
     await world.start({ THINKTHREAD_RETENTION_DAYS: "7" });
     // This is how the index spells a term, and the thread that recalled it keeps its own result.
-    await until("the old thread to go", () => !/\\nwalrus \d/.test(storedText(world)));
-    expect(storedText(world)).toMatch(/\\nheron \d/);
+    await until("the old thread to go", () => !/\\nwalrus /.test(storedText(world)));
+    expect(storedText(world)).toMatch(/\\nheron /);
     await slash(world, "ana", "purge channel");
     (await world.button(undefined, /Confirm/))("ana");
     await world.says("no longer store this channel");

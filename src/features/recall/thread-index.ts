@@ -9,7 +9,7 @@ import type { RecordWrite } from "../../store/backend.js";
 import type { ChannelData } from "../../store/channel.js";
 import type { Collection, Store } from "../../store/store.js";
 import { pause } from "../../util/change-notifier.js";
-import { type Posting, rank } from "../../util/search.js";
+import { rarityOf } from "../../util/search.js";
 
 /** Raise this when what is indexed, or how it is weighed, changes. Every thread is then indexed again from its log. */
 export const INDEX_FORMAT = 1;
@@ -46,7 +46,7 @@ interface IndexHead {
   /** The number that the next thread gets. */
   next: number;
   count: number;
-  /** The full blocks that still hold a thread. */
+  /** The full blocks that still hold a thread, in order. */
   full: number[];
 }
 
@@ -60,7 +60,7 @@ export class ThreadIndex {
   readonly #threads: Collection<ThreadTerms>;
   /** By block, the thread at each position. One that was erased leaves a null. */
   readonly #blocks: Collection<(string | null)[]>;
-  /** By block and bucket, a line for each term, with a position and a weight for each thread that has it. */
+  /** By block and bucket, a line for each term, with a posting for each thread that has it. */
   readonly #buckets: Collection<string>;
 
   constructor(
@@ -73,37 +73,29 @@ export class ThreadIndex {
     this.#buckets = channel.collection("recall-terms");
   }
 
-  /** The ids of the threads that match best, best first. */
+  /** The ids of the threads that match best, best first. Of two that match alike, the later comes first. */
   async search(terms: string[], limit: number): Promise<string[]> {
     const { next, count, full } = (await this.#head.get(HEAD)) ?? EMPTY;
-    const postings = await Promise.all([this.#inFullBlocks(full, terms), this.#inBlock(blockOf(next), terms)]);
-    const byTerm = terms.map((_, index) => postings.flatMap((lists) => lists[index] ?? []));
-    const best = rank(byTerm, count).slice(0, limit);
-    const blocks = await this.#blocks.getMany(best.map((number) => `${blockOf(number)}`));
-    return best.flatMap((number, index) => blocks[index]?.[number % BLOCK_SIZE] ?? []);
-  }
+    const blocks = [...full, blockOf(next)];
+    const [buckets, newest] = await Promise.all([
+      this.#buckets.getMany(terms.flatMap((term) => full.map((block) => `${block} ${bucketOf(term)}`))),
+      this.#blocks.get(`${blockOf(next)}`).then((members = []) => this.#recordsOf(members)),
+    ]);
 
-  async #inFullBlocks(blocks: number[], terms: string[]): Promise<Posting[][]> {
-    const keys = terms.flatMap((term) => blocks.map((block) => `${block} ${bucketOf(term)}`));
-    const buckets = await this.#buckets.getMany(keys);
-    return terms.map((term, termIndex) => {
-      const postings: Posting[] = [];
-      for (const [index, block] of blocks.entries()) {
-        const numbers = lookUp(buckets[termIndex * blocks.length + index], term);
-        for (let at = 0; at < numbers.length; at += 2)
-          postings.push([block * BLOCK_SIZE + (numbers[at] ?? 0), numbers[at + 1] ?? 0]);
-      }
-      return postings;
-    });
-  }
+    // Common words match most threads, so this allocates nothing for each match.
+    const scores = new Float64Array(blocks.length * BLOCK_SIZE);
+    for (const [termIndex, term] of terms.entries()) {
+      const lists = full.map((_, index) => lookUp(buckets[termIndex * full.length + index], term));
+      lists.push(
+        Array.from(newest.values(), (record) => postingOf(record.number, lookUp(record.terms, term))).join(""),
+      );
+      const rarity = rarityOf(lists.reduce((sum, list) => sum + list.length, 0) / POSTING_LENGTH, count);
+      for (const [index, list] of lists.entries()) addScores(scores, index * BLOCK_SIZE, list, rarity);
+    }
 
-  async #inBlock(block: number, terms: string[]): Promise<Posting[][]> {
-    const records = await this.#recordsOf((await this.#blocks.get(`${block}`)) ?? []);
-    return terms.map((term) =>
-      [...records.values()].flatMap((record) =>
-        lookUp(record.terms, term).map((weight): Posting => [record.number, weight]),
-      ),
-    );
+    const best = highest(scores, limit);
+    const members = await this.#blocks.getMany(best.map((at) => `${blocks[blockOf(at)]}`));
+    return best.flatMap((at, index) => members[index]?.[at % BLOCK_SIZE] ?? []);
   }
 
   /** By thread, which state of its log is indexed in today's format. */
@@ -201,10 +193,10 @@ export class ThreadIndex {
       const isEmpty = !members.some(Boolean);
       writes.push(writeTo(this.#blocks, `${block}`, isEmpty ? undefined : members));
       if (block === blockOf(head.next)) continue;
-      head.full = [...head.full.filter((other) => other !== block), ...(isEmpty ? [] : [block])];
+      head.full = [...head.full.filter((other) => other !== block), ...(isEmpty ? [] : [block])].sort((a, b) => a - b);
       const records = await this.#recordsOf(members.filter((thread) => thread && !changed.has(thread)));
       const buckets = byTerm(
-        members.map((thread) => (thread ? (changed.get(thread) ?? records.get(thread)) : undefined)),
+        members.flatMap((thread) => (thread && (changed.get(thread) ?? records.get(thread))) || []),
       );
       writes.push(...buckets.map((lines, bucket) => writeTo(this.#buckets, `${block} ${bucket}`, lines || undefined)));
     }
@@ -231,32 +223,55 @@ const writeTo = <Value>({ name }: Collection<Value>, key: string, value: Value |
   value: value === undefined ? undefined : JSON.stringify(value),
 });
 
-/** Weights are stored in hundredths. */
-const linesOf = (weights: Map<string, number>) =>
-  [...weights].map(([term, weight]) => `\n${term} ${Math.ceil(weight * 100)}`).join("");
+/** A small number is stored as one character, counted from this one. So none of them is " " or "\n". */
+const ZERO = "!".charCodeAt(0);
+const WEIGHT_STEPS = 90;
+const POSTING_LENGTH = 2;
 
-/** The numbers on a term's line. */
-function lookUp(lines: string | undefined, term: string): number[] {
+const linesOf = (weights: Map<string, number>) =>
+  [...weights]
+    .map(([term, weight]) => `\n${term} ${String.fromCharCode(ZERO + Math.ceil(weight * WEIGHT_STEPS))}`)
+    .join("");
+
+/** A thread's position in its block, and a term's weight in that thread. Empty when there is no weight. */
+const postingOf = (number: number, weight: string) =>
+  weight && String.fromCharCode(ZERO + (number % BLOCK_SIZE)) + weight;
+
+/** The rest of a term's line. */
+function lookUp(lines: string | undefined, term: string): string {
   const start = lines?.indexOf(`\n${term} `) ?? -1;
-  if (!lines || start < 0) return [];
+  if (!lines || start < 0) return "";
   const end = lines.indexOf("\n", start + 1);
-  return lines
-    .slice(start + term.length + 2, end < 0 ? undefined : end)
-    .split(" ")
-    .map(Number);
+  return lines.slice(start + term.length + 2, end < 0 ? undefined : end);
 }
 
-/** Turns a block's records, by position, into the lines of each bucket. */
-function byTerm(records: (ThreadTerms | undefined)[]): string[] {
+function addScores(scores: Float64Array, blockStart: number, postings: string, rarity: number): void {
+  for (let at = 0; at < postings.length; at += POSTING_LENGTH) {
+    const position = blockStart + postings.charCodeAt(at) - ZERO;
+    scores[position] = (scores[position] ?? 0) + rarity * (postings.charCodeAt(at + 1) - ZERO);
+  }
+}
+
+/** The positions of the highest scores above zero, which it clears. */
+function highest(scores: Float64Array, limit: number): number[] {
+  const sorted = scores.toSorted().reverse().subarray(0, limit);
+  return Array.from(sorted.filter(Boolean), (score) => {
+    const position = scores.lastIndexOf(score);
+    scores[position] = 0;
+    return position;
+  });
+}
+
+/** Turns a block's records into the lines of each bucket. */
+function byTerm(records: ThreadTerms[]): string[] {
   const postings = new Map<string, string>();
-  for (const [position, record] of records.entries()) {
-    for (const line of record?.terms.split("\n").slice(1) ?? []) {
-      const space = line.indexOf(" ");
-      const term = line.slice(0, space);
-      postings.set(term, `${postings.get(term) ?? ""} ${position}${line.slice(space)}`);
+  for (const { number, terms } of records) {
+    for (const line of terms.split("\n").slice(1)) {
+      const [term = "", weight = ""] = line.split(" ");
+      postings.set(term, (postings.get(term) ?? "") + postingOf(number, weight));
     }
   }
   const buckets: string[] = Array(BUCKETS).fill("");
-  for (const [term, numbers] of postings) buckets[bucketOf(term)] += `\n${term}${numbers}`;
+  for (const [term, list] of postings) buckets[bucketOf(term)] += `\n${term} ${list}`;
   return buckets;
 }
