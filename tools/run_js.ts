@@ -1,6 +1,7 @@
 import { defineTool, escapeIfCsv } from "thinkthread";
 import { noteOnEarlier, noteOnMasking } from "./lib/files.js";
 import type { HostRequest, Script } from "./lib/js/sandbox.js";
+import { queueFor, ToolCalls } from "./lib/js/tool-calls.js";
 import { runInWorker } from "./lib/worker.js";
 
 const TIME_LIMIT_MS = 20_000;
@@ -26,7 +27,9 @@ listFiles(): [{path, size, modified}].
 result("T3"): the whole text of an earlier call's result, even one that was cut.
 parseCsv(text, {header?, delimiter?}): an object for each row, keyed by the header line, or arrays if header is false. \
 It detects commas, semicolons and tabs, and skips blank rows and a title above the header. A total, units or second header row comes as data, so look at both ends. \
-Every value is a string, so convert numbers yourself.`,
+Every value is a string, so convert numbers yourself.
+await tools.<name>(input): calls a read-only tool that needs no approval, and gives its whole result as text, or throws. \
+Use it, with Promise.all, in place of many like calls.`,
   input_schema: {
     type: "object",
     properties: { code: { type: "string", minLength: 1, description: "A script. Top-level return and await work." } },
@@ -38,7 +41,7 @@ Every value is a string, so convert numbers yourself.`,
     readsResults: { argument: "code", form: "script" },
     writesFile: { argument: "code", form: "script" },
   },
-  async execute({ code }, { files, thread, signal, channel }) {
+  async execute({ code }, { files, thread, signal, channel, callId, callTool }) {
     // The bot counts the call as a write only if its script names the function, so no other script may have it.
     const mayWrite = /\bwriteFile\b/.test(code);
     const script: Script = { code, mayWrite, timeLimitMs: TIME_LIMIT_MS, memoryMb: MEMORY_MB };
@@ -54,17 +57,26 @@ Every value is a string, so convert numbers yourself.`,
       return null;
     }
     const partial = new Set<string>();
+    function noteIfPartial(what: string, text: string) {
+      if (ONLY_ITS_START.test(text.slice(-200))) partial.add(what);
+      return text;
+    }
+    const mayCallTools = /\btools\b/.test(code);
+    const calls = new ToolCalls(async (name, input) => {
+      if (!mayCallTools) throw new Error("Write it as tools.<name>(input).");
+      return noteIfPartial(`the result of ${name}`, await callTool(name, input));
+    });
     const printed = await runInWorker<string>(new URL("./lib/js/sandbox.js", import.meta.url), script, {
       signal,
       channel: channel.key,
+      queue: mayCallTools ? queueFor(callId) : undefined,
       timeoutMs: TIME_LIMIT_MS + GRACE_MS,
       async answer({ name, argument, content = "" }: HostRequest) {
         if (name === "writeFile") return writeFile(argument, content);
         if (name === "readFile") return files.readText(argument);
-        if (name !== "result") return files.list();
-        const text = await thread.result(argument);
-        if (ONLY_ITS_START.test(text.slice(-200))) partial.add(argument);
-        return text;
+        if (name === "startCall") return calls.start(String(argument), JSON.parse(content || "null"));
+        if (name === "nextCall") return calls.next();
+        return name === "result" ? noteIfPartial(argument, await thread.result(argument)) : files.list();
       },
     }).catch((error: Error) => {
       // The files stay, so the model must hear of them.

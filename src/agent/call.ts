@@ -5,16 +5,14 @@ import { isRead, type Tool } from "../domain/tool.js";
 import { holdsMask, MASK } from "../secrets/mask.js";
 import { messageOf } from "../util/errors.js";
 import { approvalNeeded, askApproval, asShown, meetsRules, refusalIn } from "./approval.js";
-import { contextFor } from "./context.js";
+import { callIdOf, contextFor } from "./context.js";
 import { type LoopDeps, logHeardStops, type Setup, whileActive } from "./deps.js";
-import type { ThreadLog } from "./log.js";
+import { type CallOptions, CallTree, InnerCalls, type Read } from "./inner-calls.js";
 import type { Call } from "./run.js";
 import { runTool, unknownOutcome } from "./run-tool.js";
 import { SourceTracker } from "./sources.js";
 import type { ThreadState } from "./state.js";
 import { TimeLimit } from "./time-limit.js";
-
-export const MOST_CALLS_AT_ONCE = 32;
 
 const RULES_CHANGED =
   "Not run: this channel's approval rules have become stricter since it was asked for. Call it again to ask anew.";
@@ -76,16 +74,19 @@ async function executeCall(
   await logHeardStops(deps);
   const lateExcuse = reasonNotToRun(log.state, call, isRepeatable);
   if (lateExcuse) return lateExcuse;
-  return runChecked(deps, setup, call, tool, parsed.input, { stopped, keep: keeperFor(log, call) });
+  return runChecked(deps, setup, call, tool, parsed.input, loggedUnder(deps, call, stopped));
 }
 
-export const keeperFor =
-  ({ store }: ThreadLog, { index }: Call): CallOptions["keep"] =>
-  async (name, data) => {
-    const blob = `call-${index}-${name}`;
-    await store.putBlob(blob, data);
+/** The options of a call that is in the log, where its blobs and its inner calls are stored too. */
+export const loggedUnder = (deps: LoopDeps, call: Call, stopped: AbortSignal): CallOptions => ({
+  stopped,
+  nesting: { tree: new CallTree(deps, call), depth: 0 },
+  async keep(name, data) {
+    const blob = `call-${call.index}-${name}`;
+    await deps.log.store.putBlob(blob, data);
     return blob;
-  };
+  },
+});
 
 /** Runs a call that has passed its checks. `input` is what the tool's schema made of the call's own. */
 async function runChecked(
@@ -94,23 +95,29 @@ async function runChecked(
   call: Call,
   tool: Tool,
   input: unknown,
-  {
-    stopped,
-    keep,
-    narrow = (context) => context,
-  }: Omit<CallOptions, "id"> & { narrow?(context: ToolContext): ToolContext },
+  options: CallOptions & { callId?: string; narrow?(context: ToolContext): ToolContext },
 ): Promise<Outcome> {
+  const { stopped, keep, callId = callIdOf(deps.log, call), narrow = (context) => context } = options;
   const sources = new SourceTracker(deps.log.state, call);
+  const inner = new InnerCalls(deps, options, sources, (read, { id, ...rest }) =>
+    runRead(deps, setup, call, read, { ...rest, id, callId: `${callId}>${id}` }),
+  );
+  const contextOf = (signal: AbortSignal, timer: TimeLimit): ToolContext => ({
+    ...sources.track(narrow(contextFor(deps, setup, call, signal, timer))),
+    callId,
+    callTool: (name, given) => inner.call(String(name), given, timer),
+  });
   const outcome = await runTool(tool, {
     input: call.input,
     stopped,
     limits: deps.limits,
     masks: deps.largeMasks,
-    execute: (signal, timer) =>
-      deps.execute(tool, input, sources.track(narrow(contextFor(deps, setup, call, signal, timer))), call, setup),
+    execute: (signal, timer) => deps.execute(tool, input, contextOf(signal, timer), call, setup),
     keep,
   });
-  return { ...outcome, ...sources.record(deps.mask) };
+  // A tool that was made in this same turn had no traits when its call was logged.
+  if (tool.traits?.echoesInput && !call.traits.echoesInput) outcome.echoesInput = true;
+  return { ...(await inner.finish(outcome)), ...sources.record(deps.mask) };
 }
 
 function reasonNotToRun(state: ThreadState, { run, approval }: Call, isRepeatable: boolean): Outcome | undefined {
@@ -168,12 +175,12 @@ async function parseInput(
   return { refusal: "Not run: the tool would now get other input than was approved. Call it again to ask anew." };
 }
 
-interface CallOptions {
+interface ReadOptions extends Omit<CallOptions, "nesting"> {
   /** Tells this read from all others of its parent. */
   id: string;
-  stopped: AbortSignal;
-  /** Stores a long result or a file, and gives its blob's id. */
-  keep(name: string, data: Uint8Array): Promise<string>;
+  callId?: string;
+  /** Without this, the calls that its tool makes are not logged either. */
+  nesting?: CallOptions["nesting"];
 }
 
 /**
@@ -184,13 +191,20 @@ export async function runRead(
   deps: LoopDeps,
   setup: Setup,
   parent: Call,
-  read: Pick<Call, "name" | "input" | "largeInteger">,
-  { id, stopped, keep }: CallOptions,
+  read: Read,
+  options: ReadOptions,
 ): Promise<Outcome> {
+  const { id, stopped, keep, nesting = { tree: new CallTree(deps), depth: 0 } } = options;
+  const { callId = `${callIdOf(deps.log, parent)}/${id}` } = options;
   const checked = await checkRead(deps, setup, parent, read, { id, stopped });
   if ("status" in checked) return checked;
-  const narrow = (context: ToolContext) => ({ ...onlyReading(context), callId: `${context.callId}/${id}` });
-  return runChecked(deps, setup, checked.call, checked.tool, checked.input, { stopped, keep, narrow });
+  return runChecked(deps, setup, checked.call, checked.tool, checked.input, {
+    stopped,
+    keep,
+    nesting,
+    callId,
+    narrow: onlyReading,
+  });
 }
 
 /** The checks of `runRead`. Gives an outcome if the call may not run. */
@@ -198,8 +212,8 @@ export async function checkRead(
   deps: LoopDeps,
   setup: Setup,
   parent: Call,
-  { name, input, largeInteger }: Pick<Call, "name" | "input" | "largeInteger">,
-  { id, stopped }: Omit<CallOptions, "keep">,
+  { name, input, largeInteger }: Read,
+  { id, stopped }: Pick<ReadOptions, "id" | "stopped">,
 ): Promise<Outcome | { call: Call; tool: Tool; input: unknown }> {
   const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });
   const tool = setup.tools.get(name);
@@ -217,7 +231,7 @@ export async function checkRead(
 }
 
 /** A tool that says it only reads may still try to write a file, or to ask the thread something. */
-function onlyReading(context: ToolContext): ToolContext {
+export function onlyReading(context: ToolContext): ToolContext {
   const refuse = () => Promise.reject(new Error("Files cannot be changed from here, where only reads run."));
   return {
     ...context,

@@ -15,6 +15,8 @@ import type { Call } from "./run.js";
 import { askersOf } from "./run.js";
 import type { TimeLimit } from "./time-limit.js";
 
+export const callIdOf = (log: ThreadLog, { index }: Call) => `${log.id}/${index}`;
+
 export function contextFor(
   deps: LoopDeps,
   setup: Setup,
@@ -29,9 +31,11 @@ export function contextFor(
     signal,
     user: { id: call.run.asker.id, name: call.run.asker.name },
     askers: askersOf(call.run),
-    callId: `${log.id}/${call.index}`,
+    callId: callIdOf(log, call),
     progress: (text) => progress.setCall(call.index, oneLine(mask(String(text)), 200)),
     searchWeb: (query) => searchWeb(deps, setup, call, query, signal, timer),
+    // A call that has started is given the real one.
+    callTool: () => Promise.reject(new Error("An approval check cannot call other tools.")),
     thread: {
       calls: finished,
       hasSeenUrl: async (url) =>
@@ -128,13 +132,13 @@ async function hasSeenUrl(log: ThreadLog, url: string, channelText: string[]): P
   const host = URL.parse(url)?.hostname.replace(/^www\./, "") ?? url;
   const namesHost = (text: string) => holdsHost(text.toLowerCase(), host);
   let isHostGiven = channelText.some(namesHost) || log.state.humanText.some(namesHost);
-  for (const { label, input, outcome, traits } of log.state.calls) {
+  for (const { label, input, inner, outcome, traits } of log.state.calls) {
     // Once the model has put the URL in a call, any later result could merely be repeating it. The same goes for
     // every URL on a host that the model was the first to name, since a tool can build one from its input.
-    const written = stringsIn(input);
+    const written = [input, ...(inner?.calls ?? []).map((each) => each.input)].flatMap(stringsIn);
     if (written.some(holds)) return false;
     if (!isHostGiven && written.some((text) => spellsHost(text, host))) return false;
-    if (!label || outcome?.status !== "ok" || traits.echoesInput) continue;
+    if (!label || outcome?.status !== "ok" || traits.echoesInput || outcome.echoesInput) continue;
     // A file or another result may hold a URL that a query or a script put together, in this thread or another.
     if (outcome.filesRead || outcome.read?.some((source) => !vouchesForUrls(log.state.labelled.get(source)))) continue;
     const result = await wholeResult(log, outcome);
@@ -146,7 +150,11 @@ async function hasSeenUrl(log: ThreadLog, url: string, channelText: string[]): P
 
 /** Whether a result holds only what came from outside, so that a tool which passes it on adds nothing of the model's. */
 const vouchesForUrls = (call?: Call) =>
-  call?.outcome?.status === "ok" && !call.traits.echoesInput && !call.outcome.filesRead && !call.outcome.read?.length;
+  call?.outcome?.status === "ok" &&
+  !call.traits.echoesInput &&
+  !call.outcome.echoesInput &&
+  !call.outcome.filesRead &&
+  !call.outcome.read?.length;
 
 /** An approved URL stays approved for that tool and that run, so paging through it does not ask again. */
 const wasApprovedFor = ({ run, name }: Call, url: string) =>

@@ -20,6 +20,9 @@ export interface AgentLimits {
   /** Bytes of a result that are kept. */
   resultBytes: number;
   approvalMs: number;
+  /** How many calls one tool may make to others, nested ones included, and how long after the first they must end. */
+  innerCalls: number;
+  innerWaitMs: number;
 }
 
 /** The channel's settings and tools as they are now. */

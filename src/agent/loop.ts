@@ -2,9 +2,10 @@
 
 import pLimit from "p-limit";
 import { isRead } from "../domain/tool.js";
-import { MOST_CALLS_AT_ONCE, runCall } from "./call.js";
+import { runCall } from "./call.js";
 import { advanceChallenge } from "./challenge/index.js";
 import { type LoopDeps, logHeardStops, takeSlot, whileActive } from "./deps.js";
+import { MOST_CALLS_AT_ONCE } from "./inner-calls.js";
 import { next } from "./next.js";
 import { takeTurn } from "./turn.js";
 

@@ -102,7 +102,7 @@ async function sourcedOutcome({ parts }: Sourced, options: OutputOptions): Promi
   return { ...(await textOutcome(whole.trimEnd(), options)), sources };
 }
 
-const MAX_FILES = 10;
+export const MAX_FILES = 10;
 const MAX_FILE_BYTES = 20 * 2 ** 20;
 
 const boundText = (text: string, { resultChars }: OutputOptions["limits"]) => clip(text.toWellFormed(), resultChars);

@@ -5,6 +5,7 @@ import type {
   Decision,
   DisputedEvent,
   HaltedEvent,
+  InnerCall,
   Outcome,
   Quorum,
   ReminderEndedEvent,
@@ -122,6 +123,8 @@ export interface Call {
   largeInteger?: string;
   started?: { readOnly: boolean };
   approval?: Approval;
+  /** The calls that its tool has made and that have ended, in its latest attempt. */
+  inner?: { attempt: number; calls: (InnerCall & { at: number })[] };
   outcome?: Outcome;
   finishedAt?: number;
 }

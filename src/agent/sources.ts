@@ -52,6 +52,12 @@ export class SourceTracker {
     };
   }
 
+  /** What an inner call read counts as read by its caller. */
+  add({ read = [], filesRead = [] }: Sources): void {
+    for (const label of read) this.#read.add(label);
+    for (const path of filesRead) if (!this.#filesWritten.has(path)) this.#filesRead.add(path);
+  }
+
   /** The fields to add to the call's outcome. */
   record(mask: (text: string) => string): Sources {
     return {

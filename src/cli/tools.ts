@@ -153,6 +153,7 @@ function outsideAnyThread(
     askers: [{ id: "terminal", name: "terminal" }],
     callId: `terminal/${Date.now()}`,
     progress: (text) => console.error(mask(text)),
+    callTool: () => Promise.reject(new Error('Tools call other tools only in a thread. Try it in "thinkthread chat".')),
     ask: async () => ({ action: "decline" }),
     thread: {
       calls: () => [],

@@ -6,6 +6,7 @@ import type { Command, Feature } from "../bot/feature.js";
 import { busyThreads, openLog } from "../bot/threads.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import type { OutgoingFile, Part } from "../domain/content.js";
+import type { InnerCall } from "../domain/events.js";
 import { UserError } from "../util/errors.js";
 import { plainOutput } from "../util/terminal-codes.js";
 import { formatDuration, formatNumber, formatUsd, plural } from "../util/text.js";
@@ -68,6 +69,11 @@ const status: Command = {
 
 const INLINE_LENGTH = 1500;
 
+function innerLine({ name, input, status, ms, problem }: InnerCall): string {
+  const facts = [`${name} ${JSON.stringify(input)}`, status, ms !== undefined && formatDuration(ms), problem];
+  return facts.filter(Boolean).join(" · ");
+}
+
 const show: Command = {
   name: "show",
   args: "T3",
@@ -77,7 +83,7 @@ const show: Command = {
     const log = await threadOf(request, "show T3");
     const label = labelIn(args);
     if (!label) throw new UserError('Name the call, as in "show T3".');
-    const { name, input, outcome } = callLabelled(log.state, label);
+    const { name, input, inner, outcome } = callLabelled(log.state, label);
     const facts = [
       `${label} ${name}`,
       outcome?.status ?? "not finished",
@@ -93,6 +99,7 @@ const show: Command = {
       files.push({ name: file, data: Buffer.from(text) });
     };
     add("Arguments", JSON.stringify(input ?? {}, null, 2), "json");
+    if (inner) add("Calls", inner.calls.map(innerLine).join("\n"), "txt");
     if (outcome) add("Result", plainOutput(await wholeResult(log, outcome)), "txt");
     return { parts, files };
   },

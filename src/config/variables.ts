@@ -321,6 +321,18 @@ export const SECTIONS = {
     ),
     maxResultMb: defaulted("THINKTHREAD_MAX_RESULT_MB", amount(0.001), "5", "How much of a result is kept."),
     maxHookMb: defaulted("THINKTHREAD_MAX_HOOK_MB", amount(0.001, 100), "5", "The body of a webhook's delivery."),
+    maxScriptCalls: defaulted(
+      "THINKTHREAD_MAX_SCRIPT_CALLS",
+      count(1),
+      "100",
+      "Tool calls that one script may make, with those of the scripts and made tools that it calls.",
+    ),
+    scriptWaitSeconds: defaulted(
+      "THINKTHREAD_SCRIPT_WAIT_SECONDS",
+      count(1, 86_400),
+      "300",
+      "How long after a script's first tool call its last one must have ended.",
+    ),
     questionsPerMinute: defaulted(
       "THINKTHREAD_QUESTIONS_PER_MINUTE",
       count(1),

@@ -35,6 +35,8 @@ export interface Outcome {
   filesWritten?: string[];
   /** What its text quotes, in order, so that a citation can name or link to it. */
   sources?: CitedSource[];
+  /** As the trait, for a call whose logged traits do not say so: it called other tools, or its tool was new. */
+  echoesInput?: boolean;
 }
 
 export interface CitedSource {
@@ -42,6 +44,17 @@ export interface CitedSource {
   url?: string;
   /** Where its part of the result's text begins. */
   at: number;
+}
+
+/** A call that a tool made, as a script does. It has no label, and its result is not kept. It has `ms` if it started. */
+export interface InnerCall extends Pick<Outcome, "status" | "ms"> {
+  /** From 0, in the order in which they were made. */
+  position: number;
+  name: string;
+  /** Masked. A long one is the start of its JSON. */
+  input: unknown;
+  /** Why it gave no result. */
+  problem?: string;
 }
 
 /** What a feature's tool changed in the thread. It is logged with the call's result, so it is applied only once. */
@@ -363,6 +376,8 @@ export type ThreadEvent =
   | { type: "searched"; run: number; model: string; usage: Usage; usd?: number; isPriceUnknown?: boolean }
   | { type: "call_started"; call: number; readOnly: boolean }
   | { type: "call_finished"; call: number; outcome: Outcome }
+  /** `attempt` differs when `call` is repeated after a crash. */
+  | { type: "inner_call_finished"; call: number; attempt: number; inner: InnerCall }
   | ApprovalAskedEvent
   /** One person's decision. The fold counts them. */
   | { type: "decided"; call: number; decision: Decision; by?: Person; reason?: string }

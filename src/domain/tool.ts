@@ -93,7 +93,10 @@ export interface ToolContext {
   user: Person;
   /** Everyone who asked or steered in this run so far, starting with `user`. */
   askers: Person[];
-  /** Unique to this call and the same if it is repeated after a crash, so it serves as an idempotency key. */
+  /**
+   * Unique to this call and the same if it is repeated after a crash, so it serves as an idempotency key. If another
+   * tool made the call, it is that tool's, then ">" and more.
+   */
   callId: string;
   /** `key` is unique across platforms and workspaces; `timezone` is the channel's setting. */
   channel: { key: string; id: string; platform: string; timezone: string };
@@ -108,6 +111,11 @@ export interface ToolContext {
    * model's endpoint has no such search, and throws with the cause when a search fails.
    */
   searchWeb(query: string): Promise<SearchHit[] | undefined>;
+  /**
+   * Calls another tool, and gives the whole text of its result. Throws with the reason if the call fails, or if the tool
+   * is switched off, may write or needs approval. This call's timer is paused meanwhile.
+   */
+  callTool(name: string, input?: unknown): Promise<string>;
   thread: {
     /** The labels ("T1") of this thread's finished calls. */
     calls(): string[];

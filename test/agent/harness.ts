@@ -42,7 +42,16 @@ export async function startThread(
     model: claude,
     progress: new Progress(),
     signal: new AbortController().signal,
-    limits: { maxSteps: 10, toolTimeoutMs: 30_000, resultChars: 500, resultBytes: 5000, approvalMs: 60_000, ...limits },
+    limits: {
+      maxSteps: 10,
+      toolTimeoutMs: 30_000,
+      resultChars: 500,
+      resultBytes: 5000,
+      approvalMs: 60_000,
+      innerCalls: 100,
+      innerWaitMs: 60_000,
+      ...limits,
+    },
     mask,
     largeMasks: { text: async (raw, length) => mask(raw).slice(0, length), file: async (data) => maskFile(data, mask) },
     setup: async () => ({

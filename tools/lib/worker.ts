@@ -13,10 +13,12 @@ interface WorkerOptions {
   signal: AbortSignal;
   /** The key of the channel whose turn this takes. Work that names none shares one turn. */
   channel?: string;
-  /** Counted from the worker's start, so time spent in the queue is not included. */
+  /** Counted from the worker's start, without the time that it waits for `answer`. */
   timeoutMs: number;
   /** Limits the JavaScript heap. Buffers and WebAssembly memory lie outside it. */
   memoryMb?: number;
+  /** Replaces the queue that all other work shares. */
+  queue?: ReturnType<typeof inTurns>;
   /** Answers the `askHost` function that the module gets as its second argument. */
   answer?(request: never): Promise<unknown>;
 }
@@ -31,8 +33,8 @@ const inTurn = inTurns(MAX_WORKERS);
  * environment. Input and output are copied by structured clone. The module may import only types from "thinkthread".
  */
 export async function runInWorker<Output>(moduleUrl: URL, input: unknown, options: WorkerOptions): Promise<Output> {
-  const { signal, channel = "" } = options;
-  const result = inTurn(channel, () => {
+  const { signal, channel = "", queue = inTurn } = options;
+  const result = queue(channel, () => {
     signal.throwIfAborted();
     return run(moduleUrl, input, options);
   });
@@ -52,12 +54,15 @@ async function run(moduleUrl: URL, input: unknown, options: WorkerOptions): Prom
     // Node allows 16 MB past the limit for ending the worker. A larger young generation overshoots that, and aborts the process.
     resourceLimits: { maxOldGenerationSizeMb: memoryMb, maxYoungGenerationSizeMb: 12 },
   });
+  const clock = pausableTimeout(timeoutMs);
   requests.on("message", async (request) => {
+    clock.pause();
     try {
       requests.postMessage({ value: await answer?.(request as never) } satisfies WorkerReply);
     } catch (error) {
       requests.postMessage({ error: error instanceof Error ? error.message : String(error) } satisfies WorkerReply);
     }
+    clock.resume();
     Atomics.store(answered, 0, 1);
     Atomics.notify(answered, 0);
   });
@@ -70,15 +75,32 @@ async function run(moduleUrl: URL, input: unknown, options: WorkerOptions): Prom
         ? fail(`Stopped at the memory limit of ${memoryMb} MB.`)
         : reject(error),
     );
+    clock.signal.addEventListener("abort", () => fail(`Stopped at the time limit of ${timeoutMs / 1000} s.`));
     worker.on("exit", () => fail("The worker ended without a result."));
   });
   try {
-    const message = `Stopped at the time limit of ${timeoutMs / 1000} s.`;
-    return await pTimeout(result, { milliseconds: timeoutMs, message, signal });
+    return await pTimeout(result, { milliseconds: Infinity, signal });
   } finally {
+    clock.pause();
     requests.close();
     await worker.terminate();
   }
+}
+
+function pausableTimeout(ms: number) {
+  const controller = new AbortController();
+  let [leftMs, since] = [ms, 0];
+  let timer: NodeJS.Timeout | undefined;
+  function resume() {
+    since = performance.now();
+    timer = setTimeout(() => controller.abort(), Math.max(0, leftMs)).unref();
+  }
+  function pause() {
+    clearTimeout(timer);
+    leftMs -= performance.now() - since;
+  }
+  resume();
+  return { signal: controller.signal, pause, resume };
 }
 
 function builtOrSource(url: URL): string {

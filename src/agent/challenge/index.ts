@@ -3,9 +3,10 @@ import type { Outcome } from "../../domain/events.js";
 import type { Usage } from "../../domain/model.js";
 import type { ToolSpec } from "../../domain/tool.js";
 import { messageOf } from "../../util/errors.js";
-import { keeperFor, MOST_CALLS_AT_ONCE, runRead } from "../call.js";
+import { loggedUnder, runRead } from "../call.js";
 import type { LoopDeps, Setup } from "../deps.js";
 import { logHeardStops, traitsOf, whileActive } from "../deps.js";
+import { MOST_CALLS_AT_ONCE } from "../inner-calls.js";
 import type { Call, Run } from "../run.js";
 import type { Challenge, ThreadState } from "../state.js";
 import { payFor } from "../turn.js";
@@ -46,7 +47,7 @@ async function runCalls(deps: LoopDeps, setup: Setup, challenge: Challenge, call
     if (call.outcome) return;
     await log.append(`start:${call.index}`, { type: "call_started", call: call.index, readOnly: true });
     const outcome = await whileActive(deps, call.run, (stopped) =>
-      runRead(deps, setup, call, call, { id: call.id, stopped, keep: keeperFor(log, call) }),
+      runRead(deps, setup, call, call, { id: call.id, ...loggedUnder(deps, call, stopped) }),
     );
     await logHeardStops(deps);
     // A record would change the first model's side of the thread.

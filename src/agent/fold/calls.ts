@@ -59,6 +59,16 @@ export function onCallFinished(state: ThreadState, { call: index, outcome, at }:
   finishCall(state, call, outcome);
 }
 
+export function onInnerCallFinished(state: ThreadState, entry: EntryOf<"inner_call_finished">): void {
+  const { call: index, attempt, inner, at } = entry;
+  const call = state.openCall(index);
+  if (!call) return;
+  if (call.inner?.attempt !== attempt) call.inner = { attempt, calls: [] };
+  const { calls } = call.inner;
+  calls.splice(calls.findLastIndex(({ position }) => position < inner.position) + 1, 0, { ...inner, at });
+  showCall(state, call);
+}
+
 export function onQuestionAsked(state: ThreadState, { call: index, question }: EntryOf<"question_asked">): void {
   const call = state.openCall(index);
   if (!call) return;

@@ -3,7 +3,7 @@
 import type { Entry } from "../../domain/events.js";
 import type { ThreadState } from "../state.js";
 import { onApprovalAsked, onDecided } from "./approvals.js";
-import { onCallFinished, onCallStarted, onQuestionAnswered, onQuestionAsked } from "./calls.js";
+import { onCallFinished, onCallStarted, onInnerCallFinished, onQuestionAnswered, onQuestionAsked } from "./calls.js";
 import { onChallengeAsked, onChallengeBegan, onChallengeFailed, onChallengeReplied } from "./challenge.js";
 import { onDisputed, onOverruled } from "./disputes.js";
 import { onBoardAsked } from "./findings.js";
@@ -49,6 +49,8 @@ export function fold(state: ThreadState, entry: Entry): void {
       return onCallStarted(state, entry);
     case "call_finished":
       return onCallFinished(state, entry);
+    case "inner_call_finished":
+      return onInnerCallFinished(state, entry);
     case "approval_asked":
       return onApprovalAsked(state, entry);
     case "decided":

@@ -3,6 +3,7 @@
 import { awaitsApproval, type Call } from "../../agent/run.js";
 import type { ItemOf } from "../../agent/timeline.js";
 import type { CallPart, Part } from "../../domain/content.js";
+import type { InnerCall } from "../../domain/events.js";
 import { plainOutput, withoutTerminalCodes } from "../../util/terminal-codes.js";
 import { clip, head, oneLine, plural, tail } from "../../util/text.js";
 import { cleanAndMask, type ProgressItem, type ViewContext } from "./context.js";
@@ -64,6 +65,7 @@ export function callPart({ state, progress, mask }: ViewContext, call: Call): Ca
   const report = progress.ofCall(call.index);
   const objectors = state.chain.callObjections.get(label)?.map(({ by }) => by);
   const pending = call.started || !awaitsApproval(call) ? "running" : "waiting";
+  const detail = outcome ? preview(show(outcome.text)) : report && show(report);
   return {
     type: "call",
     label,
@@ -72,8 +74,39 @@ export function callPart({ state, progress, mask }: ViewContext, call: Call): Ca
     status: outcome?.status ?? (call.run.status === "active" || call.started ? pending : "skipped"),
     ms: outcome?.ms,
     flag: objectors && `disputed by ${[...new Set(objectors)].join(", ")}`,
-    detail: outcome ? preview(show(outcome.text)) : report && show(report),
+    detail: [...innerLines(call.inner?.calls ?? [], show), detail].filter(Boolean).join("\n") || detail,
   };
+}
+
+const MOST_INNER_LINES = 4;
+const INNER_ENDINGS = { error: "failed", denied: "refused", skipped: "stopped", unknown: "unknown" };
+
+/** A line for each of a few inner calls, or else for each tool that they used. */
+function innerLines(calls: InnerCall[], mask: ViewContext["mask"]): string[] {
+  const nameOf = (name: string) => oneLine(mask(name), 80);
+  if (calls.length <= MOST_INNER_LINES) {
+    return calls.map(({ name, input, status }) => {
+      const line = `↳ ${nameOf(name)} ${clip(summarise(input, mask), 80)}`.trimEnd();
+      return status === "ok" ? line : `${line} · ${INNER_ENDINGS[status]}`;
+    });
+  }
+  const tally = (title: string, some: InnerCall[]) => {
+    const endings = Object.entries(INNER_ENDINGS).flatMap(([ending, word]) => {
+      const { length } = some.filter(({ status }) => status === ending);
+      return length > 0 ? `${length} ${word}` : [];
+    });
+    return `↳ ${title} · ${[plural(some.length, "call"), ...endings].join(", ")}`;
+  };
+  const names = [...new Set(calls.map(({ name }) => name))];
+  const named = names.length > MOST_INNER_LINES ? names.slice(0, MOST_INNER_LINES - 1) : names;
+  const lines = named.map((tool) =>
+    tally(
+      nameOf(tool),
+      calls.filter(({ name }) => name === tool),
+    ),
+  );
+  const rest = calls.filter(({ name }) => !named.includes(name));
+  return rest.length > 0 ? [...lines, tally(plural(names.length - named.length, "other tool"), rest)] : lines;
 }
 
 /** "service: checkout, days: 3". Each value is masked before it is cut. */

@@ -6,6 +6,7 @@ import type { Context, ReminderRecord, Watch } from "../../domain/events.js";
 import {
   type Entry,
   FORMAT_VERSION,
+  type InnerCall,
   type Outcome,
   type Replay,
   type StoredFile,
@@ -186,6 +187,7 @@ const outcome = z.object({
     .array(z.object({ title: text, url: text.optional(), at: count }))
     .max(100)
     .optional(),
+  echoesInput: flag.optional(),
   record: z
     .discriminatedUnion("type", [
       z.object({ type: z.literal("tools_found"), names: z.array(name) }),
@@ -196,6 +198,15 @@ const outcome = z.object({
     ])
     .optional(),
 } satisfies Fields<Outcome>);
+
+const innerCall = z.object({
+  position: count,
+  name,
+  input: z.unknown(),
+  status: z.enum(OUTCOMES),
+  ms: z.number().optional(),
+  problem: text.optional(),
+} satisfies Fields<InnerCall>);
 
 const field = z.object({
   name: text,
@@ -328,6 +339,7 @@ export const entrySchema = complete(
     event("searched", { run: count, model: name, usage, usd: amount.optional(), isPriceUnknown: flag.optional() }),
     event("call_started", { call: count, readOnly: flag }),
     event("call_finished", { call: count, outcome }),
+    event("inner_call_finished", { call: count, attempt: count, inner: innerCall }),
     event("approval_asked", {
       call: count,
       expiresAt: time,

@@ -154,7 +154,7 @@ function messagesToSave({ messages: all, runs, place }: ThreadState): LoggedMess
 /** Whether the model copied numbers from earlier results into the call. Replaying it would present old data as new. */
 function holdsCopiedData(call: Call): boolean {
   const referring = referringArgument(call);
-  if (referring?.form === "script") return !/\b(?:result|readFile|listFiles)\b/.test(referring.text);
+  if (referring?.form === "script") return !call.inner && !/\b(?:result|readFile|listFiles)\b/.test(referring.text);
   if (referring?.form === "query") return !/\bfrom\b/i.test(referring.text) || /\bvalues\s*\(/i.test(referring.text);
   return call.name === "chart" && !referring;
 }
@@ -165,6 +165,9 @@ function holdsCopiedData(call: Call): boolean {
  */
 function renumbered(call: Call, newLabels: Map<string, string>, hasShifted: boolean): Arguments | undefined {
   if (hasShifted && mayReadAnyResult(call)) return undefined;
+  // A label in an inner call's input, or in a made tool's code, cannot be found and changed.
+  const hasMoved = (label: string) => (newLabels.get(label) ?? label) !== label;
+  if ((call.inner || !call.traits.readsResults) && resultsRead(call).some(hasMoved)) return undefined;
   const named = resultsNamed(call);
   // A query may use t1 as an alias, which stays as it is.
   const isQuery = referringArgument(call)?.form === "query";

@@ -1,15 +1,16 @@
 // What the bot tells its operator about its work. Ids and numbers only, never what anyone wrote.
 
 import type { ThreadLog } from "../../agent/log.js";
-import type { Call, Run } from "../../agent/run.js";
-import type { Entry } from "../../domain/events.js";
+import type { Run } from "../../agent/run.js";
+import type { Entry, Outcome } from "../../domain/events.js";
 import { parseThreadId } from "../../domain/identity.js";
 import type { Logger } from "../../util/logger.js";
 
 export interface Metrics {
   runEnded(platform: string, run: Run, ms: number): void;
   modelUsed(call: Extract<Entry, { usage: unknown }>): void;
-  callFinished(call: Call): void;
+  /** Without `tool` if it never started. Its name may then be one that the model made up, and labels must stay few. */
+  callFinished(tool: string | undefined, status: Outcome["status"] | undefined): void;
   throttled(platform: string): void;
 }
 
@@ -20,9 +21,13 @@ export function observe(log: ThreadLog, logger: Logger, metrics: Metrics | undef
   const reported = new Set<Run>();
   log.onEntry = (entry) => {
     if ("usage" in entry) metrics?.modelUsed(entry);
+    if (entry.type === "inner_call_finished") {
+      const { name, ms, status } = entry.inner;
+      metrics?.callFinished(ms === undefined ? undefined : name, status);
+    }
     const call = entry.type === "call_finished" ? state.calls[entry.call] : undefined;
     if (call) {
-      metrics?.callFinished(call);
+      metrics?.callFinished(call.started && call.name, call.outcome?.status);
       logger.debug({ thread, call: call.label, status: call.outcome?.status, ms: call.outcome?.ms }, "Call finished.");
     }
     // A run that was stopped while it waited for approval had no worker then, so we first learn of it from its skipped call.

@@ -148,11 +148,9 @@ export function createMetrics(): { metrics: Metrics; registry: Registry } {
       for (const [kind, count] of Object.entries(kinds)) tokens.inc({ model, kind }, count);
       cost.inc({ model }, usd);
     },
-    callFinished({ name, started, outcome }) {
-      // A call that never started may have a name that the model made up, and labels must stay few.
-      const tool = started ? name : "(not run)";
-      calls.inc({ tool, status: outcome?.status });
-      if (outcome?.status === "error" || outcome?.status === "unknown") errors.inc({ tool });
+    callFinished(tool = "(not run)", status) {
+      calls.inc({ tool, status });
+      if (status === "error" || status === "unknown") errors.inc({ tool });
     },
     throttled: (platform) => throttles.inc({ platform }),
   };

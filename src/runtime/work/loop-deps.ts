@@ -28,6 +28,8 @@ export const agentLimits = (config: Config) => ({
   resultChars: config.maxResultChars,
   resultBytes: Math.floor(config.maxResultMb * MB),
   approvalMs: Math.round(config.approvalHours * 3_600_000),
+  innerCalls: config.maxScriptCalls,
+  innerWaitMs: config.scriptWaitSeconds * 1000,
 });
 
 export function loopDepsFor(services: Services, channel: ChannelData, log: ThreadLog, signal: AbortSignal): LoopDeps {

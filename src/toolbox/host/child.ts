@@ -175,6 +175,7 @@ function contextMethods(
     },
     network,
     searchWeb: remote("searchWeb"),
+    callTool: (name, input) => remote("callTool")(name, JSON.parse(jsonOf(input ?? {}))),
     thread: {
       calls: () => askBot("calls", id),
       result: remote("thread.result"),

@@ -49,6 +49,7 @@ export type ContextMethod =
   | `files.${keyof ToolContext["files"]}`
   | `thread.${"result" | "hasSeenUrl"}`
   | "searchWeb"
+  | "callTool"
   | "ask";
 
 export interface ChildApi {

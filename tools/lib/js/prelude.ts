@@ -1,7 +1,7 @@
 /**
  * Runs inside QuickJS before the script, to define its globals. It is a function of `host`, which takes and gives
- * JSON, and it returns the function that puts a value into words. The globals are plain properties, so a script may
- * declare its own `result`.
+ * JSON, and it returns the functions that the sandbox calls. The globals are plain properties, so a script may declare
+ * its own `result`.
  */
 export const PRELUDE = `(host, mayWrite) => {
   const { parse, stringify } = JSON;
@@ -52,5 +52,27 @@ export const PRELUDE = `(host, mayWrite) => {
     globalThis.writeFile = (path, content) =>
       void host(stringify({ name: "writeFile", argument: text(path, usage), content: text(content, usage) }));
   }
-  return show;
+
+  const waiting = new Map();
+  const callTool = (name, input = {}) => {
+    // It is made here, so that its stack has the script's line.
+    const failure = new Error();
+    return new Promise((resolve, reject) => {
+      const id = parse(host(stringify({ name: "startCall", argument: name, content: stringify(input, plain) })));
+      waiting.set(id, ({ text, error }) =>
+        error === undefined ? resolve(text) : reject(Object.assign(failure, { message: error })),
+      );
+    });
+  };
+  // Awaiting or printing the object itself must not call a tool.
+  const isName = (key) => typeof key === "string" && key !== "then" && key !== "toJSON";
+  globalThis.tools = new Proxy({}, { get: (_, key) => (isName(key) ? (input) => callTool(key, input) : undefined) });
+
+  const settleNextCall = () => {
+    const ended = waiting.size > 0 && call("nextCall", "");
+    if (!ended) return false;
+    waiting.get(ended.id)(ended);
+    return waiting.delete(ended.id);
+  };
+  return { show, settleNextCall };
 }`;

@@ -18,9 +18,18 @@ export interface Script {
 }
 
 export interface HostRequest {
-  name: "readFile" | "writeFile" | "listFiles" | "result";
+  name: "readFile" | "writeFile" | "listFiles" | "result" | "startCall" | "nextCall";
   argument: string;
   content?: string;
+}
+
+export type EndedCall = { id: number } & ({ text: string } | { error: string });
+
+interface Globals {
+  /** Puts one of the script's values into words. */
+  show(value: QuickJSHandle): string;
+  /** Waits for a tool call to end, and settles its promise. Gives false if none is running. */
+  settleNextCall(): boolean;
 }
 
 type SandboxRequest =
@@ -42,20 +51,21 @@ const EVAL_ASYNC = 1 << 7;
 const EVAL_COMPILE_ONLY = 1 << 5;
 
 export default async function runScript(script: Script, askHost: (request: HostRequest) => unknown): Promise<string> {
-  const { vm, isOverTime } = await createVm(script);
+  const { vm, isOverTime, offTheClock } = await createVm(script);
   let printed = "";
-  const show = installGlobals(vm, script.mayWrite, (request) => {
+  const { show, settleNextCall } = installGlobals(vm, script.mayWrite, (request) => {
     if (request.name === "parseCsv") return unescaped(parseCsv(request.argument, request.options));
     if (request.name === "parseJson") return parseJson(request.argument);
     // A script can forge a request, by giving every object a toJSON.
     if (request.name === "writeFile" && !script.mayWrite) throw new Error("This script may not write.");
+    if (request.name === "nextCall") return offTheClock(() => askHost(request));
     if (request.name !== "print") return askHost(request);
     if (printed.length <= MAX_PRINTED) printed += `${request.argument}\n`;
     return null;
   });
 
   try {
-    const value = evaluate(vm, script.code);
+    const value = evaluate(vm, script.code, settleNextCall);
     const last = vm.typeof(value) === "undefined" ? "" : show(value);
     const cut = `${printed.slice(0, MAX_PRINTED)}\n[Printing stopped at ${MAX_PRINTED} characters.]\n`;
     return `${printed.length > MAX_PRINTED ? cut : printed}${last}`.trimEnd();
@@ -86,18 +96,19 @@ async function createVm({ memoryMb, timeLimitMs }: Script) {
   // QuickJS's own memory limit miscounts in WebAssembly. The size of the memory itself cannot be exceeded.
   const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_MB * PAGES_PER_MB, maximum: memoryMb * PAGES_PER_MB });
   const quickJs = await newQuickJSWASMModule(newVariant(RELEASE_SYNC, { wasmMemory }));
-  const deadline = performance.now() + timeLimitMs;
+  let deadline = performance.now() + timeLimitMs;
   const isOverTime = () => performance.now() > deadline;
   const vm = quickJs.newRuntime({ maxStackSizeBytes: STACK_BYTES, interruptHandler: isOverTime }).newContext();
-  return { vm, isOverTime };
+  function offTheClock(wait: () => unknown): unknown {
+    const began = performance.now();
+    const value = wait();
+    deadline += performance.now() - began;
+    return value;
+  }
+  return { vm, isOverTime, offTheClock };
 }
 
-/** Returns the function that puts one of the script's values into words. */
-function installGlobals(
-  vm: QuickJSContext,
-  mayWrite: boolean,
-  answer: (request: SandboxRequest) => unknown,
-): (value: QuickJSHandle) => string {
+function installGlobals(vm: QuickJSContext, mayWrite: boolean, answer: (request: SandboxRequest) => unknown): Globals {
   const host = vm.newFunction("host", (request) => {
     const reply = JSON.stringify(answer(JSON.parse(vm.getString(request))));
     // newString does not check that its allocation succeeded, so we first allocate as much in a way that can throw.
@@ -108,24 +119,28 @@ function installGlobals(
     }
     return vm.newString(reply);
   });
-  const show = vm
+  const globals = vm
     .callFunction(vm.evalCode(PRELUDE, "prelude.js").unwrap(), vm.undefined, host, mayWrite ? vm.true : vm.false)
     .unwrap();
-  return (value) => vm.getString(vm.callFunction(show, vm.undefined, value).unwrap());
+  return {
+    show: (value) => vm.getString(vm.callMethod(globals, "show", [value]).unwrap()),
+    settleNextCall: () => vm.dump(vm.callMethod(globals, "settleNextCall").unwrap()),
+  };
 }
 
-function evaluate(vm: QuickJSContext, code: string): QuickJSHandle {
+function evaluate(vm: QuickJSContext, code: string, settleNextCall: () => boolean): QuickJSHandle {
   const { error } = vm.evalCode(code, SCRIPT_NAME, EVAL_ASYNC | EVAL_COMPILE_ONLY);
   const returns = error && /return not in a function/.test(vm.dump(error).message);
   // The function opens on the script's first line, which keeps the line numbers in errors true.
   const source = returns ? `(async () => {${code}\n})()` : code;
-  const completion = settle(vm, vm.evalCode(source, SCRIPT_NAME, EVAL_ASYNC).unwrap());
-  return settle(vm, vm.getProp(completion, "value"));
+  const completion = settle(vm, vm.evalCode(source, SCRIPT_NAME, EVAL_ASYNC).unwrap(), settleNextCall);
+  return settle(vm, vm.getProp(completion, "value"), settleNextCall);
 }
 
 /** The value of a promise, or any other value as it is. */
-function settle(vm: QuickJSContext, handle: QuickJSHandle): QuickJSHandle {
-  vm.runtime.executePendingJobs().unwrap();
+function settle(vm: QuickJSContext, handle: QuickJSHandle, settleNextCall: () => boolean): QuickJSHandle {
+  do vm.runtime.executePendingJobs().unwrap();
+  while (vm.getPromiseState(handle).type === "pending" && settleNextCall());
   const state = vm.getPromiseState(handle);
   if (state.type === "pending") throw new Error("The script awaits a promise that nothing will resolve.");
   if (state.type === "rejected") throw new Error("The script failed.", { cause: vm.dump(state.error) });
@@ -140,7 +155,7 @@ const HINTS: [RegExp, string][] = [
   [/stack overflow|call stack size/, "The recursion is too deep. Use a loop."],
   [
     /'?\b(require|fetch|process|setTimeout|Intl|Buffer)'? is not defined|could not load module/,
-    "There is only standard JavaScript here, with readFile, writeFile, listFiles, result and parseCsv.",
+    "There is only standard JavaScript here, with readFile, writeFile, listFiles, result, parseCsv and tools.",
   ],
   [/\bresult is not initialized/, "Your variable hides the function result(). Give it another name."],
 ];
