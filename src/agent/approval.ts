@@ -1,14 +1,15 @@
 // Whether a call must wait for people, and asking them.
 
 import { isDeepStrictEqual } from "node:util";
-import type { Outcome } from "../domain/events.js";
+import type { Outcome, Quorum } from "../domain/events.js";
 import type { Grant } from "../domain/settings.js";
 import { quorumFor } from "../domain/settings.js";
 import type { Tool } from "../domain/tool.js";
 import { isRead } from "../domain/tool.js";
 import { digest } from "../util/digest.js";
 import { messageOf } from "../util/errors.js";
-import { isRecord, toJson } from "../util/json.js";
+import { isRecord, mapStrings, toJson } from "../util/json.js";
+import { inputParts } from "./approval-text.js";
 import { contextFor } from "./context.js";
 import type { LoopDeps, Setup } from "./deps.js";
 import type { Approval, Call } from "./run.js";
@@ -34,8 +35,10 @@ export const inputDigest = (shown: unknown) =>
 
 const byKey = ([one]: [string, unknown], [other]: [string, unknown]) => (one < other ? -1 : 1);
 
-const ruleFor = ({ approvals }: Setup, { name, traits }: Call) =>
-  traits.unnumbered ? undefined : quorumFor(approvals.rules, name);
+function ruleFor({ approvals, tools }: Setup, { name, traits }: Call): Quorum | undefined {
+  const rule = traits.unnumbered ? undefined : quorumFor(approvals.rules, name);
+  return tools.get(name)?.needsAdmin ? { needed: 1, ...rule, admins: true } : rule;
+}
 
 /** Gives nothing if the call may run unasked. A `reason` is shown to approvers, and a `refusal` goes to the model. */
 export async function approvalNeeded(
@@ -55,6 +58,7 @@ export async function approvalNeeded(
     const { trigger } = call.run.asks[0];
     if (trigger) return { reason: `Nobody asked for this run, as ${STARTED_BY[trigger]} started it.` };
   }
+  if (tool.needsAdmin) return { reason: "This tool always asks." };
   if (ruleFor(setup, call)) return { reason: "This channel's rules require approval for this tool." };
   const covers = (grant: Grant) =>
     typeof grant === "string"
@@ -87,12 +91,19 @@ export async function askApproval(
   const nobody = await deps.whyNoApprover(run, quorum);
   if (nobody) return { status: "denied", text: `It needs approval and did not run. ${nobody}` };
   const shown = asShown(parsed);
-  const json = deps.mask(JSON.stringify(shown, null, 2));
+  const codeArgument = setup.tools.get(call.name)?.needsAdmin?.codeArgument;
+  // Masked before and after, as spelling out a character could hide a secret from the mask.
+  const text = deps.mask(
+    inputParts(mapStrings(shown, deps.mask), codeArgument)
+      .map((part) => part.text)
+      .join("\n\n"),
+  );
+  const notified = quorum.admins ? (setup.approvals.admins ?? []) : setup.approvals.notified;
   const file =
-    json.length > INLINE_ARGUMENTS
-      ? { name: `${call.label}-arguments.json`, blob: `call-${index}-arguments` }
+    text.length > INLINE_ARGUMENTS
+      ? { name: `${call.label}-arguments.${codeArgument ? "txt" : "json"}`, blob: `call-${index}-arguments` }
       : undefined;
-  if (file) await log.store.putBlob(file.blob, Buffer.from(json));
+  if (file) await log.store.putBlob(file.blob, Buffer.from(text));
   await log.append(`approval:${index}`, {
     type: "approval_asked",
     call: index,
@@ -100,8 +111,9 @@ export async function askApproval(
     reason,
     file,
     input: isDeepStrictEqual(shown, call.input) ? undefined : shown,
+    codeArgument,
     quorum,
-    pings: setup.approvals.notified.filter((id) => id !== run.asker.id && countsToward(quorum, run, { id })),
+    pings: notified.filter((id) => id !== run.asker.id && countsToward(quorum, run, { id })),
   });
   return undefined;
 }
@@ -110,6 +122,7 @@ export async function askApproval(
 export function meetsRules(setup: Setup, call: Call): boolean {
   const rule = ruleFor(setup, call);
   const signers = call.approval?.signers ?? [];
+  if (rule?.admins && !call.approval?.quorum.admins) return false;
   return !rule || signers.filter((signer) => countsToward(rule, call.run, signer)).length >= rule.needed;
 }
 

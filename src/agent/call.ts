@@ -54,6 +54,8 @@ async function executeCall(
   if ("refusal" in parsed) return refuse(parsed.refusal);
 
   if (!isRepeatable && holdsMask(call.input)) return { status: "error", text: HOLDS_A_MASK };
+  const problem = await deps.check?.(tool, parsed.input, call, setup).catch(messageOf);
+  if (problem) return refuse(`Not run: ${problem}`);
 
   if (!call.approval && !call.started) {
     const gate = await approvalNeeded(deps, setup, call, tool, parsed.input, timeLimit());

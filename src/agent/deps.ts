@@ -45,8 +45,13 @@ export interface Setup {
   guides: Record<string, string>;
   /** Tools that are offered only to a model that cannot think between calls by itself. */
   thinkingAids: readonly string[];
-  /** `notified` holds the ids of the people and groups that a request pings. */
-  approvals: { allowed: readonly Grant[]; rules: readonly ApprovalRule[]; notified: readonly string[] };
+  /** `notified` holds the ids of the people and groups that a request pings, and `admins` those among them who are admins. */
+  approvals: {
+    allowed: readonly Grant[];
+    rules: readonly ApprovalRule[];
+    notified: readonly string[];
+    admins?: readonly string[];
+  };
   context: Pick<ToolContext, "channel" | "store" | "files" | "network">;
 }
 
@@ -76,6 +81,8 @@ export interface LoopDeps {
   setup(): Promise<Setup>;
   /** Calls the tool. One that belongs to a feature is also given the call, its thread and its channel. */
   execute(tool: Tool, input: unknown, context: ToolContext, call: Call, setup: Setup): ToolOutput | Promise<ToolOutput>;
+  /** Throws if a feature's tool refuses this parsed input. It is asked before any approver is. */
+  check?(tool: Tool, input: unknown, call: Call, setup: Setup): Promise<void>;
   /** What the model is told at the start of a run, such as the time and the channel's notes. */
   runBriefing(): Promise<Pick<BriefedEvent, "text" | "notes">>;
   /** The text of the channel's notes, but for the agent's own. */

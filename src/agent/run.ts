@@ -92,6 +92,7 @@ export interface Approval {
   file?: StoredFile;
   /** The input that approvers are shown, with its defaults. Nothing else may run. */
   input: unknown;
+  codeArgument?: string;
   quorum: Quorum;
   pings?: string[];
   /** The steps and calls that it rests on, each step as it stood when the request was made. */

@@ -31,8 +31,8 @@ export async function recordChannel(services: Services, channel: Channel, at: nu
 }
 
 /** The tools that a channel may use now. */
-export async function toolsIn({ toolbox }: Pick<Services, "toolbox">, channel: ChannelData) {
-  const [inventory, settings] = await Promise.all([toolbox.inventory(channel.channel), channel.settings()]);
+export async function toolsIn({ inventoryOf }: Pick<Services, "inventoryOf">, channel: ChannelData) {
+  const [inventory, settings] = await Promise.all([inventoryOf(channel), channel.settings()]);
   return { ...inventory, ...toolsetFor(inventory, settings.tools) };
 }
 

@@ -21,7 +21,7 @@ import type { BriefedEvent } from "../domain/events.js";
 import type { Basis } from "../domain/findings.js";
 import type { AttachmentRef, Person, Place, Quote } from "../domain/identity.js";
 import type { Settings } from "../domain/settings.js";
-import type { ToolContext, ToolOutput } from "../domain/tool.js";
+import type { Tool, ToolContext, ToolOutput } from "../domain/tool.js";
 import type { Secrets } from "../secrets/mask.js";
 import type { ChannelData } from "../store/channel.js";
 import type { ToolDefinition } from "../toolbox/define-tool.js";
@@ -37,6 +37,8 @@ export interface Feature {
   tools?: FeatureTool[];
   /** Reads files of the operator's. `services.loaded` holds what it gave. */
   loader?: Loader;
+  /** Tools that only this channel has. It is asked before each turn, so keep it cheap. */
+  channelTools?(channel: ChannelData): Promise<ChannelTool[]>;
   /** By a tool's name, a section of the system prompt that teaches it. */
   guides?: Record<string, string>;
   /** What the model is told at the start of each run. */
@@ -158,17 +160,31 @@ export interface SettingContext {
   attachedTexts(): Promise<string[]>;
   /** A tool's name, as the tool spells it. The file may also name one that is absent now. */
   findTool(name: string): Promise<string | undefined>;
+  /** Whether an admin approves each call of this tool. */
+  needsAdmin(tool: string): Promise<boolean>;
   /** In chat, refuses a model that the bot has no key for. In the file that is only reported. */
   checkModel(model: string): void;
 }
 
 /** A tool that, unlike a tool file, may reach into its thread and the bot. */
-export interface FeatureTool<Input = unknown> extends Omit<ToolDefinition<unknown>, "execute" | "needsApproval"> {
+export interface FeatureTool<Input = unknown>
+  extends Omit<ToolDefinition<unknown>, "execute" | "needsApproval">,
+    Pick<Tool, "needsAdmin"> {
   /** While this is false the tool does not exist, and neither it nor its guide is in any request. */
   isAvailable?(loaded: LoadedFiles): boolean;
   /** Follows the description, for what depends on the operator's files. */
   details?(loaded: LoadedFiles): string;
+  /** Throws to refuse a call that may write, before anyone is asked to approve it. */
+  check?(input: Input, scope: CallScope): Promise<void>;
   execute(input: Input, context: ToolContext, scope: CallScope): ToolOutput | Promise<ToolOutput>;
+}
+
+/** A tool that was made in one channel. Any other tool of the same name hides it. */
+export interface ChannelTool extends Tool {
+  code: string;
+  approvedBy: Person[];
+  madeAt: number;
+  remove(): Promise<void>;
 }
 
 export interface CallScope {

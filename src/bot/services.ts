@@ -12,7 +12,7 @@ import type { Coordinator } from "../store/coordinator.js";
 import type { Reservations } from "../store/reservations.js";
 import type { Ledger } from "../store/spend.js";
 import type { Store } from "../store/store.js";
-import type { Reloaded, Toolbox } from "../toolbox/port.js";
+import type { Inventory, Reloaded, Toolbox } from "../toolbox/port.js";
 import type { Logger } from "../util/logger.js";
 import type { HeardStops } from "./heard-stops.js";
 import type { LoadedFiles } from "./loader.js";
@@ -37,6 +37,8 @@ export interface Services {
   /** The policy file in force. A channel's settings already include it. */
   policy(): Policy;
   channelData(channel: Channel): ChannelData;
+  /** The toolbox's tools and the channel's own, whether or not they are switched on. */
+  inventoryOf(channel: ChannelData): Promise<Inventory>;
   /** Reloads the tools and the features' files in every process. */
   reloadTools(): Promise<Reloaded>;
   /** Has every process end a channel's MCP servers and erase their files. */

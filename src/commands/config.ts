@@ -8,6 +8,7 @@ import type { LayeredSettings, SettingRules } from "../domain/policy.js";
 import { layerSettings, valuesFor } from "../domain/policy.js";
 import type { Settings } from "../domain/settings.js";
 import { decodeLarge } from "../secrets/large.js";
+import { needsAdmin } from "../toolbox/toolset.js";
 import { UserError } from "../util/errors.js";
 import { clip, oneLine } from "../util/text.js";
 import { sayMarkdown, setTo } from "./command.js";
@@ -138,8 +139,9 @@ function contextOf({ services, channel, mentions, attachments }: CommandRequest)
       const why = services.model.whyUnusable?.(model);
       if (why) throw new UserError(why);
     },
+    needsAdmin: (tool) => needsAdmin(services.toolbox, tool),
     async findTool(name) {
-      const { tools } = await services.toolbox.inventory(channel.channel);
+      const { tools } = await services.inventoryOf(channel);
       return tools.find(({ spec }) => spec.name.toLowerCase() === name.toLowerCase())?.spec.name;
     },
   };

@@ -5,8 +5,8 @@ import { toolsIn } from "../bot/channels.js";
 import type { Command, Feature } from "../bot/feature.js";
 import { busyThreads, openLog } from "../bot/threads.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
+import { describeInnerCall } from "../chat/view/progress.js";
 import type { OutgoingFile, Part } from "../domain/content.js";
-import type { InnerCall } from "../domain/events.js";
 import { UserError } from "../util/errors.js";
 import { plainOutput } from "../util/terminal-codes.js";
 import { formatDuration, formatNumber, formatUsd, plural } from "../util/text.js";
@@ -69,11 +69,6 @@ const status: Command = {
 
 const INLINE_LENGTH = 1500;
 
-function innerLine({ name, input, status, ms, problem }: InnerCall): string {
-  const facts = [`${name} ${JSON.stringify(input)}`, status, ms !== undefined && formatDuration(ms), problem];
-  return facts.filter(Boolean).join(" · ");
-}
-
 const show: Command = {
   name: "show",
   args: "T3",
@@ -99,7 +94,7 @@ const show: Command = {
       files.push({ name: file, data: Buffer.from(text) });
     };
     add("Arguments", JSON.stringify(input ?? {}, null, 2), "json");
-    if (inner) add("Calls", inner.calls.map(innerLine).join("\n"), "txt");
+    if (inner) add("Calls", inner.calls.map(describeInnerCall).join("\n"), "txt");
     if (outcome) add("Result", plainOutput(await wholeResult(log, outcome)), "txt");
     return { parts, files };
   },

@@ -1,32 +1,77 @@
+import { spellCode } from "../agent/approval-text.js";
 import { toolsIn } from "../bot/channels.js";
-import type { Command, CommandRequest } from "../bot/feature.js";
+import type { ChannelTool, Command, CommandRequest } from "../bot/feature.js";
 import type { Response } from "../chat/adapter.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
-import type { Tool } from "../domain/tool.js";
+import type { Tool, ToolSpec } from "../domain/tool.js";
 import type { Fault } from "../toolbox/port.js";
 import { UserError } from "../util/errors.js";
 import { clip, oneLine, plural } from "../util/text.js";
-import { sayMarkdown } from "./command.js";
+import { dayOf } from "../util/time.js";
+import { say, sayMarkdown } from "./command.js";
 import { unquote } from "./parse.js";
 
 const NAMES_IN_ALL = 120;
 const MOST_DESCRIBED = 40;
 const MOST_FAULTS = 15;
+const INLINE_CODE = 1200;
 
 export const tools: Command = {
   name: "tools",
-  args: "[name]",
-  summary: "Lists this channel's tools and what failed to load, or shows one in full",
-  matches: async (args, request) => args === "" || (await lookUp(args, request)).length > 0,
+  args: "[name | remove <name>]",
+  summary: "Lists this channel's tools and what failed to load, shows one in full, or removes one that I made (admins)",
+  matches: async (args, request) =>
+    args === "" ||
+    (await madeTool(toRemove(args) ?? args, request)) !== undefined ||
+    (await lookUp(toRemove(args) ?? args, request)).length > 0,
   suggest: async (request) => [...(await toolsIn(request.services, request.channel)).tools.keys()],
   async run(args, request) {
     if (args === "") return overview(request);
-    const found = await lookUp(args, request);
+    const unwanted = toRemove(args);
+    if (unwanted) return remove(unwanted, request);
+    const [made, found] = await Promise.all([madeTool(args, request), lookUp(args, request)]);
+    // Another tool may have taken its name since.
+    if (made && !found.some(({ spec, source }) => isNamed(spec, args) && source !== made.source)) return withCode(made);
     const [first] = found;
     if (!first) throw new UserError(`No tool or server here matches "${clip(args, 60)}". "tools" lists them.`);
     return found.length === 1 ? inFull(first) : described(found);
   },
 };
+
+const toRemove = (args: string) => /^remove\s+(\S+)$/i.exec(args)?.[1];
+
+const isNamed = ({ name }: ToolSpec, typed: string) => name.toLowerCase() === unquote(typed).toLowerCase();
+
+/** It is found even while it is switched off. */
+async function madeTool(name: string, { features, channel }: CommandRequest): Promise<ChannelTool | undefined> {
+  const lists = await Promise.all(features.flatMap((feature) => feature.channelTools?.(channel) ?? []));
+  return lists.flat().find(({ spec }) => isNamed(spec, name));
+}
+
+async function remove(name: string, request: CommandRequest): Promise<Response> {
+  if (!request.isAdmin) throw new UserError("Only an admin can remove a tool.");
+  const made = await madeTool(name, request);
+  if (!made)
+    throw new UserError(`I made no tool "${clip(name, 64)}" here. "config tools deny <name>" switches any other off.`);
+  await made.remove();
+  return say(`Removed ${made.spec.name}.`);
+}
+
+function withCode(tool: ChannelTool): Response {
+  const { spec, approvedBy, madeAt } = tool;
+  const code = spellCode(tool.code);
+  const file = `${spec.name}.js`;
+  const isLong = code.length > INLINE_CODE;
+  const approvers = new Intl.ListFormat("en").format(approvedBy.map(({ name }) => name));
+  return {
+    parts: [
+      ...inFull(tool).parts,
+      isLong ? { type: "text", text: `Its code is in ${file}.` } : { type: "code", language: "js", text: code },
+      { type: "footer", text: `Approved by ${approvers} on ${dayOf(madeAt)}.` },
+    ],
+    files: isLong ? [{ name: file, data: Buffer.from(code) }] : [],
+  };
+}
 
 /** One tool by its name, or else those of a source, or else those whose name holds the word. */
 async function lookUp(args: string, request: CommandRequest): Promise<Tool[]> {

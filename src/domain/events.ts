@@ -232,6 +232,8 @@ export interface Quorum {
   needed: number;
   /** Nobody who asked or steered in the run counts. */
   others?: boolean;
+  /** Only admins count. */
+  admins?: boolean;
 }
 
 export interface ApprovalAskedEvent {
@@ -242,6 +244,8 @@ export interface ApprovalAskedEvent {
   file?: StoredFile;
   /** What will run, where defaults or the tool's schema make that differ from what the model wrote. */
   input?: unknown;
+  /** The argument that is shown as code. */
+  codeArgument?: string;
   /** Without this, as in format 1, any one approver decides. */
   quorum?: Quorum;
   /** Ids of the people and groups to notify. */

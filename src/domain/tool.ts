@@ -150,12 +150,14 @@ export type ParsedInput = { input: unknown } | { problem: string };
 export interface Tool {
   /** The name and schema here are ones that Claude accepts. */
   spec: ToolSpec;
-  /** "built-in", "local", or "mcp:<server>". */
+  /** "built-in", "local", "made", or "mcp:<server>". */
   source: string;
   /** What its MCP server says about how to use its tools. The same for each tool of that server. */
   serverInstructions?: string;
   readOnly: boolean;
   traits?: ToolTraits;
+  /** Every call waits for an admin, whatever the channel allows. The argument that holds code is shown as code. */
+  needsAdmin?: { codeArgument?: string };
   /** Replaces the default time limit. */
   timeoutMs?: number;
   /** Checks input against the author's own schema. A problem reads like "days must be 1 to 7". */

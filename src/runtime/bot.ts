@@ -14,7 +14,7 @@ import { ChangeNotifier, pause } from "../util/change-notifier.js";
 import { messageOf } from "../util/errors.js";
 import { HOUR_MS } from "../util/time.js";
 import { Deletions } from "./deletions.js";
-import { COMMANDS, FEATURES } from "./features.js";
+import { COMMANDS, FEATURES, inventoryOf } from "./features.js";
 import { CatchUp } from "./intake/catch-up.js";
 import { Intake } from "./intake/index.js";
 import { logReports } from "./loaders.js";
@@ -43,6 +43,7 @@ export type BotParts = Omit<
   | "channelData"
   | "reloadTools"
   | "purgeServers"
+  | "inventoryOf"
   | "loopDeps"
 > & {
   buckets?: Buckets;
@@ -78,6 +79,7 @@ export class Bot {
       priceOf: createPricing(config.prices),
       policy: () => policyIn(parts.loaded),
       channelData: channelOpener(parts),
+      inventoryOf: (channel) => inventoryOf(this.services.toolbox, channel),
       reloadTools: () => this.#reloader.refresh(),
       purgeServers: (key) => this.#purges.purge(key),
       loopDeps: (channel, log, signal) => loopDepsFor(this.services, channel, log, signal),

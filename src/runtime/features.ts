@@ -16,6 +16,7 @@ import { data } from "../features/data/index.js";
 import { docs } from "../features/docs/index.js";
 import { threadExport } from "../features/export/index.js";
 import { hooks } from "../features/hooks/index.js";
+import { madeTools } from "../features/made-tools/index.js";
 import { models } from "../features/models/index.js";
 import { notes } from "../features/notes/index.js";
 import { policy } from "../features/policy/index.js";
@@ -28,6 +29,8 @@ import { schedules } from "../features/schedules/index.js";
 import { skills } from "../features/skills/index.js";
 import { toolSearch } from "../features/tool-search/index.js";
 import { workflows } from "../features/workflows/index.js";
+import type { ChannelData } from "../store/channel.js";
+import type { Inventory, Toolbox } from "../toolbox/port.js";
 import { toTool } from "../toolbox/to-tool.js";
 
 /** `help` and `config` list commands and settings in this order. */
@@ -54,6 +57,7 @@ export const FEATURES: readonly Feature[] = [
   retention,
   toolSearch,
   policy,
+  madeTools,
 ];
 
 export const COMMANDS = commandsOf(FEATURES);
@@ -74,6 +78,7 @@ export function featureTools(): ScopedTool[] {
   const outsideThread = () => Promise.reject(new Error("This tool works only inside a thread."));
   return FEATURES.flatMap(({ tools = [] }) => tools).map((tool) => ({
     ...toTool({ ...tool, execute: outsideThread }, "built-in"),
+    needsAdmin: tool.needsAdmin,
     executeInScope: tool.execute,
     definition: tool,
   }));
@@ -85,4 +90,25 @@ export function withLoaded(tool: Tool, loaded: LoadedFiles): Tool[] {
   const { isAvailable, details, description } = tool.definition;
   if (isAvailable && !isAvailable(loaded)) return [];
   return [details ? { ...tool, spec: { ...tool.spec, description: `${description}\n\n${details(loaded)}` } } : tool];
+}
+
+export async function inventoryOf(toolbox: Toolbox, channel: ChannelData): Promise<Inventory> {
+  const [shared, ...lists] = await Promise.all([
+    toolbox.inventory(channel.channel),
+    ...FEATURES.flatMap((feature) => feature.channelTools?.(channel) ?? []),
+  ]);
+  const own = lists.flat();
+  if (own.length === 0) return shared;
+  const taken = new Set(shared.tools.map(({ spec }) => spec.name.toLowerCase()));
+  const hidden = own.filter(({ spec }) => taken.has(spec.name.toLowerCase()));
+  const tools = [...shared.tools, ...own.filter((tool) => !hidden.includes(tool))];
+  const clashes = hidden.map(({ spec: { name } }) => ({
+    subject: name,
+    cause: `it was made here, and another tool now has its name; "tools remove ${name}" removes the made one`,
+  }));
+  return {
+    ...shared,
+    tools: tools.sort((one, other) => (one.spec.name < other.spec.name ? -1 : 1)),
+    faults: [...shared.faults, ...clashes],
+  };
 }

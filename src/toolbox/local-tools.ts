@@ -7,7 +7,7 @@ import type { HostedFile, ToolHost } from "./host/index.js";
 import { explainLoadError } from "./load-error.js";
 import type { Fault } from "./port.js";
 import { definitionIn, toTool } from "./to-tool.js";
-import { planToolFiles, type ToolSource } from "./tool-files.js";
+import { planToolFiles, shippedFile, type ToolSource } from "./tool-files.js";
 
 export interface LocalOptions {
   toolsDir: string;
@@ -36,6 +36,13 @@ async function importBuilt(file: ToolSource): Promise<LoadResult> {
   } catch (error) {
     return { file, cause: explainLoadError(error, file.path) };
   }
+}
+
+/** As it was shipped, even if a file of the user's replaces it. */
+export async function shippedTool(name: string): Promise<Tool> {
+  const loaded = await importBuilt(shippedFile(name));
+  if ("cause" in loaded) throw new Error(`The shipped ${name} did not load: ${loaded.cause}`);
+  return loaded.tool;
 }
 
 async function loadBuilt(files: ToolSource[]): Promise<LoadResult[]> {

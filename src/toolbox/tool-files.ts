@@ -30,6 +30,12 @@ const MAX_DEPTH = 5;
 const isToolFile = (name: string) => /^[^._].*\.(ts|m?js)$/.test(name) && !/\.d\.ts$|\.(test|spec)\.\w+$/.test(name);
 const buildOf = (path: string) => join(BUILD_DIR, relative(PACKAGE_TOOLS_DIR, path)).replace(/\.ts$/, BUILD_EXTENSION);
 
+export const shippedFile = (name: string): ToolSource => ({
+  name,
+  path: join(BUILD_DIR, name + BUILD_EXTENSION),
+  source: "built-in",
+});
+
 function orElse<Value>(attempt: () => Value, fallback: Value): Value {
   try {
     return attempt();

@@ -2,7 +2,7 @@
 
 import { permits, type ToolFilter } from "../domain/settings.js";
 import type { Tool, ToolSpec } from "../domain/tool.js";
-import type { Inventory } from "./port.js";
+import type { Inventory, Toolbox } from "./port.js";
 
 export const FIND_TOOLS = "find_tools";
 /** Past this many, a model picks tools worse and every request pays for them, so the rest are found by search. */
@@ -37,6 +37,10 @@ function select(inventory: Inventory, filter: ToolFilter | undefined): Toolset {
     switchedOff: byName(others.filter(({ spec }) => !permits(filter, spec.name))),
     upFront: (hasTooMany ? [...preferred, ...search] : permitted).map(({ spec }) => spec),
   };
+}
+
+export async function needsAdmin(toolbox: Pick<Toolbox, "inventory">, name: string): Promise<boolean> {
+  return (await toolbox.inventory()).tools.some((tool) => tool.needsAdmin && tool.spec.name === name);
 }
 
 const byName = (tools: Tool[]) => new Map(tools.map((tool) => [tool.spec.name, tool]));

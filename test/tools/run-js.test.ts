@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseCsv } from "../../tools/lib/js/csv.js";
+import { ToolCalls } from "../../tools/lib/js/tool-calls.js";
 import { runInWorker } from "../../tools/lib/worker.js";
 import runJs from "../../tools/run_js.js";
 import { openChannel } from "./support.js";
@@ -96,4 +98,15 @@ test("a script writes a file only if it names writeFile, and a failure still tel
   const code = 'writeFile("a.csv", "id,note\\n007,=1+1"); throw parseCsv(readFile("a.csv"))';
   await expect(call(runJs, { code })).rejects.toThrow(/"id":"007","note":"=1\+1"[\s\S]*Saved a.csv/);
   expect(await files.readText("a.csv")).toBe('id,note\n"=""007""",\'=1+1');
+});
+
+test("time spent waiting for a tool is not the script's, and a failed call names its line", async () => {
+  const script = { code: "await tools.slow();\nawait tools.broken()", timeLimitMs: 300, memoryMb: 64 };
+  const calls = new ToolCalls((name) => (name === "slow" ? sleep(400, "") : Promise.reject(new Error("It is down."))));
+  const running = runInWorker(new URL("../../tools/lib/js/sandbox.js", import.meta.url), script, {
+    signal: new AbortController().signal,
+    timeoutMs: 30_000,
+    answer: async ({ name, argument }) => (name === "startCall" ? calls.start(argument, {}) : calls.next()),
+  });
+  await expect(running).rejects.toThrow("broken: It is down.\nAt line 2");
 });

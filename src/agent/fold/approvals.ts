@@ -8,7 +8,7 @@ import { awaitsApproval, countsToward, isApproved } from "../run.js";
 import type { ThreadState } from "../state.js";
 
 export function onApprovalAsked(state: ThreadState, entry: EntryOf<"approval_asked">): void {
-  const { call: index, expiresAt, reason, file, input, quorum, pings } = entry;
+  const { call: index, expiresAt, reason, file, input, codeArgument, quorum, pings } = entry;
   const call = state.openCall(index);
   if (!call || call.approval || call.started) return;
   // Calls that ask together notify the approvers once.
@@ -18,6 +18,7 @@ export function onApprovalAsked(state: ThreadState, entry: EntryOf<"approval_ask
     reason,
     file,
     input: input === undefined ? call.input : input,
+    codeArgument,
     quorum: quorum ?? { needed: 1 },
     pings: isFirst ? pings : undefined,
     restsOn: turnRestsOn(state).map((label) => ({ label, finding: state.chain.step(label)?.current })),

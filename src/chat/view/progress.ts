@@ -5,7 +5,7 @@ import type { ItemOf } from "../../agent/timeline.js";
 import type { CallPart, Part } from "../../domain/content.js";
 import type { InnerCall } from "../../domain/events.js";
 import { plainOutput, withoutTerminalCodes } from "../../util/terminal-codes.js";
-import { clip, head, oneLine, plural, tail } from "../../util/text.js";
+import { clip, formatDuration, head, oneLine, plural, tail } from "../../util/text.js";
 import { cleanAndMask, type ProgressItem, type ViewContext } from "./context.js";
 
 /** This is more items than a run can produce under the default limit on turns. */
@@ -76,6 +76,12 @@ export function callPart({ state, progress, mask }: ViewContext, call: Call): Ca
     flag: objectors && `disputed by ${[...new Set(objectors)].join(", ")}`,
     detail: [...innerLines(call.inner?.calls ?? [], show), detail].filter(Boolean).join("\n") || detail,
   };
+}
+
+/** In full, for `show` and exports. */
+export function describeInnerCall({ name, input, status, ms, problem }: InnerCall): string {
+  const facts = [`${name} ${JSON.stringify(input)}`, status, ms !== undefined && formatDuration(ms), problem];
+  return facts.filter(Boolean).join(" · ");
 }
 
 const MOST_INNER_LINES = 4;

@@ -79,6 +79,9 @@ async function decide(
   const by = personOf(request);
   if (!approval) throw new UserError(`${label} did not ask for approval.`);
   if (decision === "always" && !request.isAdmin) throw new UserError("Only an admin can always allow a call.");
+  if (approval.quorum.admins && decision === "always") throw new UserError(`${call.name} cannot be always allowed.`);
+  if (approval.quorum.admins && decision === "approved" && !request.isAdmin)
+    throw new UserError(`Only an admin can approve ${call.name}.`);
   await requireApprover(request, run, "decide on this");
   if (!awaitsApproval(call)) throw new UserError(whyClosed(call, approval));
 

@@ -36,7 +36,7 @@ export const allowed: Setting<Grant[]> = {
     const names = grants.map((grant) => (typeof grant === "string" ? grant : `${grant.tool} with ${grant.shown}`));
     return names.length > 0 ? `${names.join(", ")} run without asking` : "no tool is always allowed";
   },
-  async parse(text, { findTool }) {
+  async parse(text, { findTool, needsAdmin }) {
     const words = listOf(text);
     const isBareName = words.length === 1 && !VERB.test(text);
     const [verb = "", ...names] = isBareName ? ["add", ...words] : words;
@@ -55,6 +55,7 @@ export const allowed: Setting<Grant[]> = {
       const tool = await findTool(name);
       if (!tool)
         throw new UserError(`There is no tool "${clip(name, 60)}". Name each tool in full, as "tools" lists it.`);
+      if (await needsAdmin(tool)) throw new UserError(`${tool} cannot be always allowed: an admin approves each call.`);
       tools.push(tool);
     }
     return (grants) => withGrants(grants, tools);

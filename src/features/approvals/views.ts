@@ -1,6 +1,7 @@
 // Replies that ask the team something.
 
 import { refusalIn } from "../../agent/approval.js";
+import { inputParts } from "../../agent/approval-text.js";
 import { flawOf } from "../../agent/citations.js";
 import type { Run } from "../../agent/run.js";
 import { type Approval, askersOf, awaitsAnswer, awaitsApproval } from "../../agent/run.js";
@@ -21,7 +22,7 @@ export function approvalContent(view: ViewContext, { call, approval }: ItemOf<"a
   ];
   if (approval.file) parts.push({ type: "text", text: `Its arguments are in ${approval.file.name}, below.` });
   else if (Object.keys(Object(approval.input)).length > 0)
-    parts.push({ type: "code", language: "json", text: exactArguments(approval.input) });
+    parts.push(...inputParts(approval.input, approval.codeArgument));
   parts.push(...evidenceParts(view, approval));
   const files = approval.file && [approval.file];
   if (!awaitsApproval(call))
@@ -44,12 +45,6 @@ export function approvalContent(view: ViewContext, { call, approval }: ItemOf<"a
   return { parts, buttons, files, pings: approval.pings };
 }
 
-/** Invisible and direction-changing characters are spelled out, so that what is approved is what was read. */
-function exactArguments(input: unknown): string {
-  const spell = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(input, null, 2).replace(/\p{Cf}/gu, (char) => char.split("").map(spell).join(""));
-}
-
 const namesOf = (people: Person[]) => new Intl.ListFormat("en").format(people.map(({ name }) => name));
 
 function askedFor(run: Run): string | undefined {
@@ -57,11 +52,11 @@ function askedFor(run: Run): string | undefined {
   return people.length > 0 ? `Asked for ${namesOf(people)}.` : undefined;
 }
 
-function tally({ quorum: { needed, others }, signers }: Approval): string | undefined {
-  if (needed === 1 && !others) return undefined;
+function tally({ quorum: { needed, others, admins }, signers }: Approval): string | undefined {
+  if (needed === 1 && !others) return admins ? "Needs an admin." : undefined;
   const signed =
     signers.length > 0 ? `Signed by ${namesOf(signers)} (${signers.length} of ${needed}).` : "Nobody has signed yet.";
-  return `Needs ${plural(needed, "approver")}${others ? " who did not ask or steer" : ""}. ${signed}`;
+  return `Needs ${plural(needed, admins ? "admin" : "approver")}${others ? " who did not ask or steer" : ""}. ${signed}`;
 }
 
 function verdict({ decision, by, why, signers }: Approval, tool: string): string {

@@ -77,8 +77,27 @@ export function recordsOf(thread: string, entries: Entry[], mask: Mask): AuditRe
     const made = state.calls.slice(known).filter(({ isGiven }) => !isGiven);
     for (const call of [...made, ...unstarted]) occasions.set(call, { at: entry.at, askers: askersOf(call.run) });
   }
-  return [...occasions].map(([call, occasion]) => describeCall(thread, call, occasion, mask));
+  return [...occasions].flatMap(([call, occasion]) => {
+    const record = describeCall(thread, call, occasion, mask);
+    return [record, ...innerRecords(record, call, mask)];
+  });
 }
+
+/** An inner call has its caller's thread and people, but any approval was for the caller alone. */
+const innerRecords = (caller: AuditRecord, { inner }: Call, mask: Mask): AuditRecord[] =>
+  (inner?.calls ?? []).map(({ position, name, input, status, ms, at }) => ({
+    ...caller,
+    time: new Date(at - (ms ?? 0)).toISOString(),
+    call: caller.call && `${caller.call}.${position + 1}`,
+    tool: mask(name),
+    arguments: maskJson(input ?? null, mask),
+    writes: ms === undefined ? null : false,
+    decision: null,
+    approved_by: [],
+    decided_by: null,
+    reason: null,
+    outcome: status,
+  }));
 
 function describeCall(thread: string, call: Call, { at, askers }: Occasion, mask: Mask): AuditRecord {
   const { label, name, input, run, started, approval, outcome } = call;

@@ -346,7 +346,8 @@ export const entrySchema = complete(
       reason: text.optional(),
       file: storedFile.optional(),
       input: z.unknown().optional(),
-      quorum: z.object({ needed: count, others: flag.optional() }).optional(),
+      quorum: z.object({ needed: count, others: flag.optional(), admins: flag.optional() }).optional(),
+      codeArgument: name.optional(),
       pings: z.array(name).optional(),
     }),
     event("decided", {

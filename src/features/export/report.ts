@@ -5,6 +5,7 @@ import { describeMarks } from "../../agent/citations.js";
 import { askersOf, awaitsApproval, type Call, type Dispute, type Run, resultsRead } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
 import type { ItemOf } from "../../agent/timeline.js";
+import { describeInnerCall } from "../../chat/view/progress.js";
 import type { Entry } from "../../domain/events.js";
 import type { Finding, Step } from "../../domain/findings.js";
 import { stepLabel } from "../../domain/labels.js";
@@ -207,6 +208,7 @@ function callCard(state: ThreadState, call: Call): Card {
     status: callStatus(state, call),
     blocks: [
       ...(args === "{}" ? [] : [excerpt("Arguments", args)]),
+      ...(call.inner ? [excerpt("Calls", call.inner.calls.map(describeInnerCall).join("\n"))] : []),
       ...fact("Worked out from", cite(resultsRead(call).filter((read) => state.labelled.has(read)))),
       ...fact("Why it needed approval", approval?.reason),
       ...(outcome ? [excerpt("Result", outcome.text, outcome.whole?.length)] : []),

@@ -9,6 +9,7 @@ import { NO_POLICY, type Policy, type PolicyValue } from "../../domain/policy.js
 import type { Settings } from "../../domain/settings.js";
 import { whatIsMissing } from "../../models/index.js";
 import type { Fault } from "../../toolbox/port.js";
+import { needsAdmin } from "../../toolbox/toolset.js";
 import { UserError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
 import { type Entry, type Item, readDocument } from "./document.js";
@@ -177,6 +178,7 @@ class PolicyReader {
       mentions: [],
       attachedTexts: async () => [],
       findTool: (name) => findTool(name, this.context.toolbox, warn),
+      needsAdmin: (tool) => needsAdmin(this.context.toolbox, tool),
       checkModel(model) {
         const missing = whatIsMissing(config, model, "the bot's .env file");
         if (missing) warn(`The bot cannot use ${model}. ${missing}`);

@@ -22,7 +22,7 @@ const POLL_MS = 50;
 
 const WHAT = {
   thread: "this thread: its messages, thinking, calls, results and reminders, and the files that came with or from it",
-  channel: "this channel: every thread, and its settings, files, notes, saved runs, schedules and hooks",
+  channel: "this channel: every thread, and its settings, files, notes, made tools, saved runs, schedules and hooks",
 };
 
 const LEFT = {

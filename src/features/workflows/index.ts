@@ -61,6 +61,8 @@ const runWorkflow: FeatureTool<{ name: string; overrides?: Record<string, string
   timeoutMs: 5 * 60_000,
   traits: { echoesInput: true },
   async execute({ name, overrides: given = {} }, context, { services, channel, log, setup, call }) {
+    // Its saved calls have a log and limits of their own, so a saved script could start itself without end.
+    if (context.callId.includes(">")) throw new Error("A script cannot start a saved run. Call this tool yourself.");
     const workflow = await workflowsOf({ services, channel }).get(workflowKey(name));
     if (!workflow) throw new Error(`There is no saved run named ${name}. list_workflows lists them.`);
     const overrides = Object.entries(given).map(([key, value]) => ({ key, value: String(value) }));

@@ -4,7 +4,7 @@ import type { LoopDeps, Setup } from "../../agent/deps.js";
 import type { ThreadLog } from "../../agent/log.js";
 import { Progress } from "../../agent/progress.js";
 import type { ThreadState } from "../../agent/state.js";
-import { isApprover, namedApprovers } from "../../bot/access.js";
+import { isAdmin, isApprover, namedApprovers } from "../../bot/access.js";
 import type { Services } from "../../bot/services.js";
 import type { Config } from "../../config/index.js";
 import { currentId } from "../../domain/identity.js";
@@ -18,7 +18,7 @@ import { largeMasks } from "../../secrets/large.js";
 import type { ChannelData } from "../../store/channel.js";
 import { toolsetFor } from "../../toolbox/toolset.js";
 import { MB } from "../../util/text.js";
-import { FEATURES, GUIDES, isScoped } from "../features.js";
+import { FEATURES, GUIDES, inventoryOf, isScoped } from "../features.js";
 import { gather } from "./gather.js";
 import { timeNotice } from "./time-notice.js";
 
@@ -52,6 +52,9 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
       isScoped(tool)
         ? tool.executeInScope(input, context, { services, channel, log, setup, call })
         : tool.execute(input, context),
+    async check(tool, input, call, setup) {
+      if (isScoped(tool)) await tool.definition.check?.(input, { services, channel, log, setup, call });
+    },
     gather: (message, stopped) => gather(services, channel, log, message, stopped),
     ...budgetDeps(services, channel, log, signal),
     reasoningRefusals: reasoningRefusals(services),
@@ -68,10 +71,12 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
         notes: briefings.flatMap(({ notes = [] }) => notes),
       };
     },
-    async whyNoApprover(run, { needed, others }) {
+    async whyNoApprover(run, { needed, others, admins }) {
       if (!channel.channel.isDirect) return undefined;
       if (needed > 1 || others)
         return "It needs another person's approval, and nobody else can see this DM. Ask again in a channel.";
+      if (admins && !isAdmin(services.config, run.asker))
+        return "Only an admin can approve it, and none can see this DM. Ask again in a channel where one can.";
       if (await isApprover(services, channel, run.asker, run)) return undefined;
       return "No approver can see this DM. Ask again in a channel where one can.";
     },
@@ -86,7 +91,7 @@ export async function setupOf(
   signal?: AbortSignal,
 ): Promise<Setup> {
   const { channel, key } = data;
-  const [settings, inventory] = await Promise.all([data.settings(), toolbox.inventory(channel)]);
+  const [settings, inventory] = await Promise.all([data.settings(), inventoryOf(toolbox, data)]);
   const { tools, switchedOff, upFront } = toolsetFor(inventory, settings.tools);
   const searchedFor = [...state.foundTools].flatMap((name) => tools.get(name)?.spec ?? []);
   return {
@@ -105,6 +110,7 @@ export async function setupOf(
       allowed: settings.allowed,
       rules: settings.approvals,
       notified: channel.isDirect ? [] : namedApprovers(config, settings),
+      admins: channel.isDirect ? [] : config.admins,
     },
     context: {
       channel: { key, id: currentId(channel), platform: channel.platform, timezone: settings.timezone },
