@@ -6,9 +6,11 @@ import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { readConfig } from "../src/toolbox/mcp/config/read.js";
+import runJs from "../tools/run_js.js";
 import { call, say, startClaude } from "./fakes/claude.js";
 import { startSlack } from "./fakes/slack.js";
 import { configure } from "./toolbox/mcp/harness.js";
+import { openChannel } from "./tools/support.js";
 
 const CLI = resolve("dist/src/cli/main.js");
 
@@ -46,10 +48,18 @@ test("every block of code in the user docs has a test", () => {
     "docs/eval.md jsonc",
     "docs/mcp.md json",
     "docs/running.md js",
+    "docs/scripts.md js",
     "docs/team.md js",
     // The command line's own tests run these four.
     ...["ts", "console", "ts", "console"].map((language) => `docs/tools.md ${language}`),
   ]);
+});
+
+test("the script that calls tools finds the service that is down", async () => {
+  const { call, context } = openChannel();
+  context.callTool = async (name, { service }) =>
+    name === "list_services" ? '["search","checkout"]' : service === "search" ? "up" : "down";
+  expect(await call(runJs, { code: codeIn("docs/scripts.md", "js") })).toBe('["checkout"]');
 });
 
 test("the README's tool answers a question, with the .env that is shown for a local model", async () => {

@@ -177,7 +177,7 @@ async function parseInput(
   return { refusal: "Not run: the tool would now get other input than was approved. Call it again to ask anew." };
 }
 
-interface ReadOptions extends Omit<CallOptions, "nesting"> {
+interface RunReadOptions extends Omit<CallOptions, "nesting"> {
   /** Tells this read from all others of its parent. */
   id: string;
   callId?: string;
@@ -194,7 +194,7 @@ export async function runRead(
   setup: Setup,
   parent: Call,
   read: Read,
-  options: ReadOptions,
+  options: RunReadOptions,
 ): Promise<Outcome> {
   const { id, stopped, keep, nesting = { tree: new CallTree(deps), depth: 0 } } = options;
   const { callId = `${callIdOf(deps.log, parent)}/${id}` } = options;
@@ -215,7 +215,7 @@ export async function checkRead(
   setup: Setup,
   parent: Call,
   { name, input, largeInteger }: Read,
-  { id, stopped }: Pick<ReadOptions, "id" | "stopped">,
+  { id, stopped }: Pick<RunReadOptions, "id" | "stopped">,
 ): Promise<Outcome | { call: Call; tool: Tool; input: unknown }> {
   const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });
   const tool = setup.tools.get(name);

@@ -18,7 +18,7 @@ scenario(
   async (world) => {
     world.tool("health", 'return input.key + " up";');
     for (const name of ["salary", "ruled"]) world.tool(name, 'return "no";');
-    await world.start(FETCHES_LOOPBACK);
+    await world.start(FETCHES_LOOPBACK, { sharesEnv: true });
     await slash(world, "ana", "config tools deny salary");
     await slash(world, "ana", "config approvals ruled 1");
     const code = `const all = await Promise.all(Array.from({ length: 40 }, (_, n) => tools.health({ key: "s" + n })));
@@ -35,7 +35,7 @@ scenario(
     world.chat.post(thread, "ben", "@bot show T2");
     await world.says('health {"key":"s39"} · ok');
     world.chat.post(thread, "ben", "@bot save checks");
-    await world.sees(thread, /Saved.*2 (read-only )?calls/);
+    await world.sees(thread, /Repeated directly.*\n.*T1.*health.*\n.*T2.*run_js/);
   },
   { on: ["slack"] },
 );
@@ -44,7 +44,7 @@ scenario(
   "a bad tool is refused unasked, and a made one vouches for no URL, gives way to a later tool and is purged",
   async (world) => {
     const { chat, model } = world;
-    await world.start(FETCHES_LOOPBACK);
+    await world.start(FETCHES_LOOPBACK, { sharesEnv: true });
     const bad: [object, string][] = [
       [{ name: "Run_JS" }, "already a tool"],
       [{ name: "two words" }, "name must match"],

@@ -47,6 +47,7 @@ export function openChannel({
     callId: "thread/0",
     channel: { key: "terminal/ops", id: "ops", platform: "terminal", timezone: "Europe/Paris" },
     progress() {},
+    callTool: () => Promise.reject(new Error("There are no other tools.")),
     ask: async () => ({ action: "cancel" }),
     thread: {
       calls: () => Object.keys(results),
