@@ -420,7 +420,3 @@ export const isHookSecret = (name: string) => /^THINKTHREAD_HOOK_\w+_SECRET$/i.t
 /** For the processes of tools and MCP servers. Whoever has a hook's secret can start runs in its channel. */
 export const withoutHookSecrets = <Value>(env: Record<string, Value>): Record<string, Value> =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !isHookSecret(name)));
-
-/** For the process of tool files. An OpenAI client in a tool would otherwise pick up the bot's key and server unasked. */
-export const forToolFiles = <Value>(env: Record<string, Value>): Record<string, Value> =>
-  Object.fromEntries(Object.entries(withoutHookSecrets(env)).filter(([name]) => !/^OPENAI_/i.test(name)));

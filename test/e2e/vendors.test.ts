@@ -89,14 +89,14 @@ scenario(
 );
 
 scenario(
-  "tool files and MCP servers do not inherit OpenAI's variables",
+  "tool files have OpenAI's variables, and MCP servers do not",
   withOpenAi(async (world, other) => {
     const server = fileURLToPath(new URL("../fakes/mcp-server.mjs", import.meta.url));
     world.write("mcp_config.json", { mcpServers: { own: { command: process.execPath, args: [server] } } });
     world.tool("variables", "return Object.keys(process.env).join();");
     for (const tool of ["variables", "mcp_own_launch"]) {
       const { printed } = await world.cli(["tools", "run", tool], { env: other.env });
-      expect([printed.includes("HOME"), printed.includes("OPENAI")], printed).toEqual([true, false]);
+      expect([printed.includes("HOME"), printed.includes("OPENAI")], printed).toEqual([true, tool === "variables"]);
     }
   }),
   { on: ["slack"] },

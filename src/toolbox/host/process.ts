@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { type BirpcReturn, createBirpc } from "birpc";
-import { forToolFiles } from "../../config/variables.js";
+import { withoutHookSecrets } from "../../config/variables.js";
 import type { Question, ToolContext } from "../../domain/tool.js";
 import { unlessAborted, waitAtMost } from "../../util/abort.js";
 import type { Logger } from "../../util/logger.js";
@@ -58,7 +58,7 @@ export class ToolProcess {
     // Detached, it leads a process group, so one signal reaches all that it spawns. Ctrl-C then reaches only the bot.
     const child = fork(createRequire(import.meta.url).resolve("#tool-process"), {
       detached: !IS_WINDOWS,
-      env: forToolFiles(process.env),
+      env: withoutHookSecrets(process.env),
       execArgv: [],
       serialization: "advanced",
       stdio: ["ignore", "inherit", "inherit", "ipc", "pipe", "pipe"],
