@@ -7,7 +7,7 @@ import { messageOf } from "../util/errors.js";
 import { approvalNeeded, askApproval, asShown, meetsRules, refusalIn } from "./approval.js";
 import { callIdOf, contextFor } from "./context.js";
 import { type LoopDeps, logHeardStops, type Setup, whileActive } from "./deps.js";
-import { type CallOptions, CallTree, InnerCalls, type Read } from "./inner-calls.js";
+import { type CallOptions, CallTree, InnerCalls, type RequestedRead } from "./inner-calls.js";
 import type { Call } from "./run.js";
 import { runTool, unknownOutcome } from "./run-tool.js";
 import { SourceTracker } from "./sources.js";
@@ -193,7 +193,7 @@ export async function runRead(
   deps: LoopDeps,
   setup: Setup,
   parent: Call,
-  read: Read,
+  read: RequestedRead,
   options: RunReadOptions,
 ): Promise<Outcome> {
   const { id, stopped, keep, nesting = { tree: new CallTree(deps), depth: 0 } } = options;
@@ -214,7 +214,7 @@ export async function checkRead(
   deps: LoopDeps,
   setup: Setup,
   parent: Call,
-  { name, input, largeInteger }: Read,
+  { name, input, largeInteger }: RequestedRead,
   { id, stopped }: Pick<RunReadOptions, "id" | "stopped">,
 ): Promise<Outcome | { call: Call; tool: Tool; input: unknown }> {
   const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });

@@ -71,9 +71,9 @@ export interface CallOptions {
   nesting: Nesting;
 }
 
-export type Read = Pick<Call, "name" | "input" | "largeInteger">;
+export type RequestedRead = Pick<Call, "name" | "input" | "largeInteger">;
 
-type ReadRunner = (read: Read, options: CallOptions & { id: string }) => Promise<Outcome>;
+type ReadRunner = (read: RequestedRead, options: CallOptions & { id: string }) => Promise<Outcome>;
 
 /** The inner calls that one tool makes itself. */
 export class InnerCalls {
@@ -153,7 +153,7 @@ export class InnerCalls {
       whole = Buffer.from(data).toString();
       return what;
     };
-    const read: Read = { name, input: undefined };
+    const read: RequestedRead = { name, input: undefined };
     read.input = parseExactly(json, (digits) => (read.largeInteger = digits));
     // A script that is repeated may make other calls, and those must not share an idempotency key with the first ones.
     const id = `${position + 1}-${digest(name + json).slice(0, 8)}`;
