@@ -1,11 +1,10 @@
-// How often search_docs gives a right page, on npm's own docs. Each line of docs-questions.tsv has the pages that
+// How often search_docs gives a right page, on the docs that undici ships. Each line of docs-questions.tsv has the pages that
 // answer a question, a tab, and the question. The questions and their pages are model-labelled.
 import { readFileSync } from "node:fs";
 import { readConfig } from "../src/config/index.js";
 import { search, update } from "../src/features/docs/jobs.js";
 
-const [folder] = process.argv.slice(2);
-if (!folder) throw new Error('Give the folder of npm\'s docs, such as "$(npm root -g)/npm/docs/content".');
+const folder = "node_modules/undici/docs/docs";
 const { summary } = await update(readConfig({ THINKTHREAD_KNOWLEDGE_DIR: folder }), []);
 
 const lines = readFileSync(new URL("docs-questions.tsv", import.meta.url), "utf8")

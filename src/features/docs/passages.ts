@@ -36,7 +36,8 @@ export function headingsOf(markdown: string): MarkdownHeading[] {
     const [, marks, words = ""] = /^ {0,3}(#{1,6})[ \t]+(\S.*)/.exec(text) ?? [];
     if (marks) return { level: marks.length, text: plainHeading(words), start, end: start + text.length };
     const underline = lines[at + 1]?.text ?? "";
-    if (!/^(={3,}|-{3,})\s*$/.test(underline) || /^\s*[-=*|<>]/.test(text)) return [];
+    const isUnderlined = /^(={3,}|-{3,})\s*$/.test(underline);
+    if (!isUnderlined || text.length > HEADING_LENGTH || /^\s*[-=*|<>]/.test(text)) return [];
     const end = start + text.length + 1 + underline.length;
     return { level: underline.startsWith("=") ? 1 : 2, text: plainHeading(text), start, end };
   });

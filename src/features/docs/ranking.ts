@@ -104,17 +104,14 @@ export class PassageIndex {
     });
 
     const asTyped = identifierBoost(query);
-    const exact = bestOf(rough, CANDIDATES).map(({ page, passages, first, whole }) => {
+    const candidates = bestOf(rough, CANDIDATES).map(({ page, passages, first, whole }) => {
       const scored = passages.map((passage, at) => ({ passage, score: passageScores[first + at] ?? 0 }));
-      const boosted = bestOf(scored, CANDIDATES).map(({ passage, score }) => ({
-        passage,
-        score: score * asTyped(passage),
-      }));
-      const ranked = bestOf(boosted, MOST_PASSAGES);
-      return { page, passages, ranked, score: whole + (ranked[0]?.score ?? 0) };
+      const best = bestOf(scored, CANDIDATES).filter(({ score }) => score > 0);
+      const boosted = best.map(({ passage, score }) => ({ passage, score: score * asTyped(passage) }));
+      return { page, passages, whole, ranked: bestOf(boosted, CANDIDATES) };
     });
 
-    const hits = bestOf(exact, MOST_PAGES);
+    const hits = withoutRepeats(candidates);
     const least = (hits[0]?.ranked[0]?.score ?? 0) * LEAST_SHARE;
     const others = hits.flatMap(({ ranked }) => ranked.slice(1)).filter(({ score }) => score >= least);
     const chosen = [...hits.map(({ ranked }) => ranked[0]), ...bestOf(others, MOST_PASSAGES - hits.length)];
@@ -123,16 +120,44 @@ export class PassageIndex {
   }
 }
 
+interface CandidatePage extends IndexedPage {
+  /** The score of the page as a whole. */
+  whole: number;
+  ranked: { passage: IndexedPassage; score: number }[];
+}
+
+/** Takes the best pages one by one. A passage that many pages repeat counts only for the first, or it would fill the result. */
+function withoutRepeats(candidates: CandidatePage[]): CandidatePage[] {
+  const hits: CandidatePage[] = [];
+  for (let rest = candidates; hits.length < MOST_PAGES; ) {
+    const scored = rest.flatMap((each) =>
+      each.ranked[0] ? { ...each, score: each.whole + each.ranked[0].score } : [],
+    );
+    const [best, ...others] = bestOf(scored, scored.length);
+    if (!best) break;
+    hits.push(best);
+    const seen = new Set(best.ranked.map(({ passage }) => wordsOf(passage)));
+    rest = others.map((each) => ({
+      ...each,
+      ranked: each.ranked.filter(({ passage }) => !seen.has(wordsOf(passage))),
+    }));
+  }
+  return hits;
+}
+
+const wordsOf = ({ headings, text }: Passage) => `${headings.at(-1)}\n${text}`;
+
 const bestOf = <Scored extends { score: number }>(all: Scored[], count: number) =>
   all.sort((one, other) => other.score - one.score).slice(0, count);
 
-/** Up to twice the score, for a passage that holds the query's identifiers letter for letter. */
+/** Up to twice the score if a passage holds the query's identifiers letter for letter, or three times if its heading does. */
 function identifierBoost(query: string): (passage: Passage) => number {
   const words = query.match(/-{0,2}\w+(?:[.:/-]+\w+)*/g) ?? [];
   const identifiers = words.filter((word) => IDENTIFIER.test(word)).slice(0, MOST_TERMS);
   return ({ headings, text }) => {
-    const held = identifiers.filter((word) => text.includes(word) || headings.some((each) => each.includes(word)));
-    return 1 + held.length / (identifiers.length || 1);
+    const inText = identifiers.filter((word) => text.includes(word));
+    const inHeading = identifiers.filter((word) => headings.at(-1)?.includes(word.replace(/^--/, "")));
+    return 1 + (new Set([...inText, ...inHeading]).size + inHeading.length) / (identifiers.length || 1);
   };
 }
 

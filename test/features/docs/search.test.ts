@@ -50,6 +50,12 @@ test.each([
   expect(search(query).map(({ name }) => name)).toEqual(["b.md", "a.md"]);
 });
 
+test("a passage that many pages repeat is given once", async () => {
+  const copies = [..."abcdef"].map((name) => [`${name}.md`, "## Options\nSet the proxy with proxy."]);
+  await index(folderOf({ ...Object.fromEntries(copies), "z.md": "A long page that names a proxy once." }));
+  expect(search("proxy").map(({ name }) => name)).toEqual(["a.md", "z.md"]);
+});
+
 test.each([
   ["guide/My page.md", "", `${BASE}/guide/My%20page`],
   ["guide/README.md", "", `${BASE}/guide/`],

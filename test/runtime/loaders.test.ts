@@ -1,0 +1,28 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Loaders } from "../../src/runtime/loaders.js";
+import { silentLogger } from "../../src/util/logger.js";
+import { until } from "../support/until.js";
+
+test("a watched loader follows its files, and keeps its last value when they break", async () => {
+  let file = "one";
+  const closed = [];
+  const loader = {
+    subject: "Words",
+    load: async () => (file === "broken" ? Promise.reject(new Error("Line 1 is broken.")) : file),
+    report: (value) => ({ summary: value, faults: [] }),
+    fingerprint: async () => file,
+    close: async (value) => void closed.push(value),
+  };
+  const loaders = new Loaders([loader], {});
+  onTestFinished(() => loaders.close());
+  await loaders.load();
+  loaders.watch(silentLogger);
+  file = "two";
+  await until("the reload", () => loaders.get(loader) === "two");
+  expect(await loaders.reports()).toEqual([{ subject: "Words", summary: "two", faults: [] }]);
+
+  file = "broken";
+  await loaders.load();
+  expect([loaders.get(loader), closed]).toEqual(["two", ["one"]]);
+  expect(await loaders.reports()).toMatchObject([{ faults: [{ cause: "Line 1 is broken." }] }]);
+});
