@@ -53,7 +53,7 @@ export interface FileInfo {
 export interface ChannelFiles {
   /** Throws when there is no such file. With `version`, reads one that was replaced or deleted; 1 is the first. */
   read(path: string, options?: { version?: number }): Promise<Uint8Array>;
-  /** Also reads legacy encodings, DOCX, PPTX and gzip. Throws when the file is missing or has no text. */
+  /** Also reads legacy encodings, DOCX, PPTX, PDF and gzip. Throws when the file is missing or has no text. */
   readText(path: string, options?: { version?: number }): Promise<string>;
   /** Throws when the channel would go over its quota. `earlierVersion` is what it replaced, if there was room to keep that. */
   write(path: string, data: Uint8Array | string): Promise<FileInfo & { earlierVersion?: number }>;

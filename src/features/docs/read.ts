@@ -6,6 +6,7 @@ import { decodeText } from "../../util/decode.js";
 import { UserError } from "../../util/errors.js";
 import type { FolderFile } from "../../util/folder.js";
 import { withPlainLines } from "../../util/front-matter.js";
+import { withoutTerminalCodes } from "../../util/terminal-codes.js";
 import { formatBytes, MB } from "../../util/text.js";
 import { textOfFile } from "../attachments/parser.js";
 import { gunzip, isGzip } from "../data/archives.js";
@@ -25,7 +26,7 @@ export async function readPages({ name, path, size }: FolderFile, context: ReadC
   if (size > most)
     throw new UserError(`It is over ${formatBytes(most)}. Split it, or raise THINKTHREAD_MAX_UNPACKED_MB.`);
   const text = await textOf(name, await readFile(path), context);
-  return pagesIn(name, context.secrets.mask(withPlainLines(text)), context.config.knowledgeUrl);
+  return pagesIn(name, context.secrets.mask(withoutTerminalCodes(withPlainLines(text))), context.config.knowledgeUrl);
 }
 
 async function textOf(name: string, packed: Uint8Array, context: ReadContext): Promise<string> {
