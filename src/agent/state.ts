@@ -1,8 +1,8 @@
 // The state that a thread's events fold into. Only the code in fold/ changes it.
 
-import type { EntryOf, StoppedEvent } from "../domain/events.js";
+import type { EntryOf, HandOff, StoppedEvent } from "../domain/events.js";
 import type { Finding } from "../domain/findings.js";
-import type { Place } from "../domain/identity.js";
+import type { Person, Place } from "../domain/identity.js";
 import { Chain } from "./chain.js";
 import type { Ask, Call, Dispute, PendingQuestion, Reminder, Run, Ungathered } from "./run.js";
 import { Timeline } from "./timeline.js";
@@ -17,6 +17,17 @@ export interface Challenge {
   turnCalls: Call[];
   /** What it wrote last, or why it could not finish. */
   ending?: { text: string; isComplete: boolean };
+}
+
+/** How far a question in a help channel has got. */
+export interface HelpState {
+  question: EntryOf<"message">;
+  /** The thread hangs under the question, so its asker's later messages there are questions too. */
+  isOwnThread: boolean;
+  hasHelperSpoken?: boolean;
+  handOff?: HandOff;
+  /** Who last marked it solved, and the id of the thread's latest run at the time. */
+  solved?: { by: Person; run: number };
 }
 
 export class ThreadState {
@@ -59,6 +70,7 @@ export class ThreadState {
   /** Disputes that no answer has dealt with yet. */
   readonly openDisputes = new Map<Ask, Dispute>();
   readonly challenges: Challenge[] = [];
+  help?: HelpState;
   /** What `use` chose. The channel's settings decide whether it is still allowed. */
   chosenModel?: string;
   /** The models that have worked on this thread's runs. */

@@ -1,6 +1,6 @@
 // What a thread shows, in order. The fold writes it and the view reads it.
 
-import type { FigureMark, NoticeEvent } from "../domain/events.js";
+import type { FigureMark, HandOff, NoticeEvent } from "../domain/events.js";
 import type { Person, Place } from "../domain/identity.js";
 import type { Approval, Call, Dispute, Halt, PendingQuestion, Reminder, ReminderEnding, Rework, Run } from "./run.js";
 
@@ -25,6 +25,7 @@ export type ItemBody =
   | { kind: "challenge"; position: number; isEnd?: boolean }
   /** Without `ending`, it says that the reminder has been set. */
   | { kind: "reminder"; reminder: Reminder; ending?: ReminderEnding }
+  | { kind: "handOff"; handOff: HandOff }
   | { kind: "board" }
   | { kind: "halt"; run: Run; halt: Halt }
   | { kind: "stop"; by: Person }

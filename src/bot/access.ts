@@ -7,7 +7,7 @@ import { type Channel, isListed } from "../domain/identity.js";
 import type { Settings } from "../domain/settings.js";
 import { ASKER } from "../domain/settings.js";
 import type { ChannelData } from "../store/channel.js";
-import { UserError } from "../util/errors.js";
+import { messageOf, UserError } from "../util/errors.js";
 import type { CommandRequest } from "./feature.js";
 import { adapterFor } from "./platform.js";
 import type { Services } from "./services.js";
@@ -34,11 +34,24 @@ export function refusalFor(config: Config, channel: Channel, person: Sender): st
 export async function isApprover(services: Services, channel: ChannelData, person: Sender, run: Run): Promise<boolean> {
   if (isAdmin(services.config, person)) return true;
   const approvers = (await channel.settings()).approvers.map(({ id }) => (id === ASKER ? run.asker.id : id));
-  if (approvers.length === 0) return false;
-  if (approvers.includes(person.id)) return true;
-  const groups =
-    person.roles ?? (await adapterFor(services, channel.channel).groupsOf?.(channel.channel, person)) ?? [];
-  return groups.some((id) => approvers.includes(id));
+  return isAmong(services, channel.channel, person, approvers);
+}
+
+/** If the groups cannot be looked up, the person counts as no helper, so that their question is still answered. */
+export async function isHelper(services: Services, channel: ChannelData, person: Sender): Promise<boolean> {
+  const helpers = (await channel.settings()).helpers.map(({ id }) => id);
+  return isAmong(services, channel.channel, person, helpers).catch((error) => {
+    services.logger.warn({ channel: channel.key }, `Could not tell who the helpers are: ${messageOf(error)}`);
+    return false;
+  });
+}
+
+/** Whether the ids name this person, or a role or a group of theirs. */
+async function isAmong(services: Services, channel: Channel, person: Sender, ids: string[]): Promise<boolean> {
+  if (ids.length === 0) return false;
+  if (ids.includes(person.id)) return true;
+  const groups = person.roles ?? (await adapterFor(services, channel).groupsOf?.(channel, person)) ?? [];
+  return groups.some((id) => ids.includes(id));
 }
 
 /** The ids of the people and groups that the configuration names. The platform's own admins are not looked up. */

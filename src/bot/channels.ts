@@ -2,6 +2,7 @@
 
 import type { Person } from "../domain/identity.js";
 import { type Channel, channelKey } from "../domain/identity.js";
+import { isHelpChannel } from "../domain/settings.js";
 import type { ChannelData } from "../store/channel.js";
 import { toolsetFor } from "../toolbox/toolset.js";
 import { adapterFor } from "./platform.js";
@@ -33,7 +34,7 @@ export async function recordChannel(services: Services, channel: Channel, at: nu
 /** The tools that a channel may use now. */
 export async function toolsIn({ inventoryOf }: Pick<Services, "inventoryOf">, channel: ChannelData) {
   const [inventory, settings] = await Promise.all([inventoryOf(channel), channel.settings()]);
-  return { ...inventory, ...toolsetFor(inventory, settings.tools) };
+  return { ...inventory, ...toolsetFor(inventory, settings.tools, isHelpChannel(channel.channel, settings)) };
 }
 
 /** The channel's zone, or else the person's. The built-in default is nobody's choice, so it does not count. */

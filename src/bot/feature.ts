@@ -68,13 +68,15 @@ export interface Feature {
   eraseThreads?(channel: ChannelData, threads: string[], services: Services): Promise<void>;
 }
 
-/** Receives messages that do not address the bot, from channels and people that the bot may serve. */
+/** Receives messages that do not address the bot, from the channels that the bot may serve. */
 export interface UnaddressedListener {
   /** Whether it has a use for such messages in any channel. If no feature has, they cost nothing. */
   takes(kind: MessageKind): boolean;
   isOn(settings: Settings): boolean;
-  /** Must be safe to repeat, and to run in two processes at once. */
+  /** Must be safe to repeat, and to run in two processes at once. Its author may be someone who cannot use the bot. */
   receive(message: UnaddressedMessage, channel: ChannelData, services: Services): Promise<void>;
+  /** Whether intake should then take it as it takes a mention, though never as a command. */
+  isQuestion?(message: UnaddressedMessage, channel: ChannelData, services: Services): Promise<boolean>;
 }
 
 /** One use of a command or a button. */
@@ -172,6 +174,8 @@ export interface FeatureTool<Input = unknown>
     Pick<Tool, "needsAdmin"> {
   /** While this is false the tool does not exist, and neither it nor its guide is in any request. */
   isAvailable?(loaded: LoadedFiles): boolean;
+  /** It exists only in a help channel. */
+  isForHelp?: boolean;
   /** Follows the description, for what depends on the operator's files. */
   details?(loaded: LoadedFiles): string;
   /** Throws to refuse a call that may write, before anyone is asked to approve it. */

@@ -5,8 +5,10 @@ import type { Sender } from "../chat/adapter.js";
 import type { Context, MessageEvent, Replay, ThreadEvent, TriggeredEvent } from "../domain/events.js";
 import { encodeEvent } from "../domain/format.js";
 import type { AttachmentRef, Channel, Person, Place, Quote } from "../domain/identity.js";
+import { isHelpChannel } from "../domain/settings.js";
 import { UserError } from "../util/errors.js";
 import { clip, formatNumber } from "../util/text.js";
+import { isHelper } from "./access.js";
 import type { CommandRequest } from "./feature.js";
 import type { Services } from "./services.js";
 import { wake } from "./threads.js";
@@ -38,7 +40,10 @@ export interface RunOrigin extends Pick<TriggeredEvent, "result" | "heldBecause"
 export async function openingMessage(services: Services, origin: RunOrigin): Promise<MessageEvent> {
   const { secrets, now } = services;
   const { kind, author, place, text, at = now() } = origin;
-  const { verbosity } = await services.channelData(place.channel).settings();
+  const channel = services.channelData(place.channel);
+  const settings = await channel.settings();
+  const isQuestion = (kind === "mention" || kind === "command") && !origin.replay;
+  const isForHelp = isQuestion && isHelpChannel(place.channel, settings);
   const isLate = now() - at > (kind === "schedule" ? SCHEDULE_LATE_AFTER_MS : MESSAGE_LATE_AFTER_MS);
   return {
     type: "message",
@@ -46,10 +51,11 @@ export async function openingMessage(services: Services, origin: RunOrigin): Pro
     author: storedAuthor(author, place.channel),
     text: secrets.mask(text),
     place: secrets.maskPlace(place),
-    verbosity,
+    verbosity: settings.verbosity,
     replay: origin.replay,
     sentAt: kind === "mention" ? origin.at : undefined,
     lateSince: isLate ? at : undefined,
+    ...(isForHelp && { helpRole: (await isHelper(services, channel, author)) ? "helper" : "member" }),
   };
 }
 

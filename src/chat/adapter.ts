@@ -68,6 +68,8 @@ export interface UnaddressedMessage extends IncomingMessage {
   isBroadcast?: boolean;
   /** This is the news that it has changed, at `editedAt`. */
   isEdit?: boolean;
+  /** Catching up sets this, to the people who have written in its thread since. */
+  followedBy?: Sender[];
 }
 
 export const isUnaddressed = (message: IncomingMessage): message is UnaddressedMessage => "isUnaddressed" in message;

@@ -45,6 +45,19 @@ export function callLabelled({ labelled }: ThreadState, label: string) {
   throw new UserError(`There is no ${label}. This thread has ${has}.`);
 }
 
+/** "7", "7d" or "7 days". */
+const DAYS = /^(\d{1,5}) ?(?:d|days?)?$/i;
+const USUAL_DAYS = 30;
+
+/** The `matches` of a command whose arguments are "[days]". */
+export const givesDays = (args: string) => args === "" || DAYS.test(args);
+
+export function daysIn(args: string, command: string): number {
+  const days = args ? Number(DAYS.exec(args)?.[1]) : USUAL_DAYS;
+  if (days > 0) return days;
+  throw new UserError(`Give a number of days from 1 to 99999, as in "${command} 7".`);
+}
+
 /** The change that a setting makes when its current value does not matter. */
 export const setTo =
   <Value>(value: Value) =>

@@ -58,7 +58,17 @@ export interface InnerCall extends Pick<Outcome, "status" | "ms"> {
 }
 
 /** What a feature's tool changed in the thread. It is logged with the call's result, so it is applied only once. */
-export type ThreadRecord = { type: "tools_found"; names: string[] } | ReminderRecord | ChainChange;
+export type ThreadRecord = { type: "tools_found"; names: string[] } | ReminderRecord | HandOff | ChainChange;
+
+/** Calls a help channel's helpers to the thread. Only the first that has somebody to ping counts. */
+export interface HandOff {
+  type: "handed_off";
+  /** Who pressed the button. Without it, the agent asked. */
+  by?: Person;
+  summary: string;
+  /** Ids of the channel's helpers at the time. */
+  pings: string[];
+}
 
 /** Sets a reminder, or a watch: a reminder that repeats a read, and ends early when the result changes. */
 export interface ReminderRecord {
@@ -163,6 +173,8 @@ export interface MessageEvent extends Context {
   lateSince?: number;
   /** Calls to make before the model is asked. Only a message that opens a thread has them. */
   replay?: Replay;
+  /** Set in a help channel, to what its author was there. */
+  helpRole?: "member" | "helper";
 }
 
 /** An alert has fired, or a watched result has changed. Nobody asked, so its text is data and every write asks first. */
@@ -370,6 +382,10 @@ export type ThreadEvent =
   | TriggeredEvent
   | AlertUpdatedEvent
   | ReminderEndedEvent
+  | HandOff
+  /** In a help channel, a helper has written in the thread without mentioning the bot. */
+  | { type: "helper_spoke"; by: Person }
+  | { type: "solved"; by: Person }
   | EditedEvent
   | GatheredEvent
   | BriefedEvent

@@ -1,5 +1,5 @@
 import type { Quorum, Verbosity } from "./events.js";
-import type { Person } from "./identity.js";
+import type { Channel, Person } from "./identity.js";
 import type { Effort } from "./model.js";
 
 /**
@@ -24,6 +24,10 @@ export interface Settings {
   /** Dollars a day. */
   budget: number;
   timezone: string;
+  /** Makes it a help channel, where a question needs no mention. */
+  listen: boolean;
+  /** The people, roles and groups who take its hand-offs. */
+  helpers: Person[];
 }
 
 /** Names, in which `*` matches anything. Deny wins, and an empty allow list allows all. */
@@ -47,6 +51,9 @@ export function quorumFor(rules: readonly ApprovalRule[], tool: string): Quorum 
   if (matching.length === 0) return undefined;
   return { needed: Math.max(...matching.map(({ needed }) => needed)), others: matching.some(({ others }) => others) };
 }
+
+/** A DM can inherit `listen` from the policy file, but no helper could see it. */
+export const isHelpChannel = ({ isDirect }: Channel, { listen }: Settings) => listen && !isDirect;
 
 export const ASKER = "asker";
 

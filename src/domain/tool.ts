@@ -158,6 +158,8 @@ export interface Tool {
   traits?: ToolTraits;
   /** Every call waits for an admin, whatever the channel allows. The argument that holds code is shown as code. */
   needsAdmin?: { codeArgument?: string };
+  /** It exists only in a help channel. */
+  isForHelp?: boolean;
   /** Replaces the default time limit. */
   timeoutMs?: number;
   /** Checks input against the author's own schema. A problem reads like "days must be 1 to 7". */

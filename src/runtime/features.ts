@@ -15,6 +15,7 @@ import { challenger } from "../features/challenger/index.js";
 import { data } from "../features/data/index.js";
 import { docs } from "../features/docs/index.js";
 import { threadExport } from "../features/export/index.js";
+import { helpChannel } from "../features/help-channel/index.js";
 import { hooks } from "../features/hooks/index.js";
 import { madeTools } from "../features/made-tools/index.js";
 import { models } from "../features/models/index.js";
@@ -54,6 +55,7 @@ export const FEATURES: readonly Feature[] = [
   reminders,
   alerts,
   hooks,
+  helpChannel,
   retention,
   toolSearch,
   policy,
@@ -79,6 +81,7 @@ export function featureTools(): ScopedTool[] {
   return FEATURES.flatMap(({ tools = [] }) => tools).map((tool) => ({
     ...toTool({ ...tool, execute: outsideThread }, "built-in"),
     needsAdmin: tool.needsAdmin,
+    isForHelp: tool.isForHelp,
     executeInScope: tool.execute,
     definition: tool,
   }));

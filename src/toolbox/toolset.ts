@@ -16,17 +16,17 @@ interface Toolset {
 
 const cache = new WeakMap<Inventory, Map<string, Toolset>>();
 
-export function toolsetFor(inventory: Inventory, filter: ToolFilter | undefined): Toolset {
+export function toolsetFor(inventory: Inventory, filter: ToolFilter | undefined, isHelpChannel = false): Toolset {
   const byFilter = cache.get(inventory) ?? new Map<string, Toolset>();
-  const key = JSON.stringify(filter ?? null);
-  const toolset = byFilter.get(key) ?? select(inventory, filter);
+  const key = JSON.stringify([filter, isHelpChannel]);
+  const toolset = byFilter.get(key) ?? select(inventory, filter, isHelpChannel);
   cache.set(inventory, byFilter.set(key, toolset));
   return toolset;
 }
 
-function select(inventory: Inventory, filter: ToolFilter | undefined): Toolset {
+function select(inventory: Inventory, filter: ToolFilter | undefined, isHelpChannel: boolean): Toolset {
   const search = inventory.tools.filter(({ spec }) => spec.name === FIND_TOOLS);
-  const others = inventory.tools.filter((tool) => !search.includes(tool));
+  const others = inventory.tools.filter((tool) => !search.includes(tool) && (isHelpChannel || !tool.isForHelp));
   const permitted = others.filter(({ spec }) => permits(filter, spec.name));
   const local = permitted.filter(({ source }) => !source.startsWith("mcp:"));
   const preferred = local.length <= MAX_OFFERED ? local : local.filter(({ source }) => source !== "local");

@@ -79,7 +79,7 @@ export interface FakeChat {
   close(): void;
 }
 
-/** These may ping, and only at their start: a warning about a budget, a request for approval, and word of later work. */
+/** These may ping, and only at their start: a warning about a budget, a request for approval, a hand-off, and word of later work. */
 export const mayPing = (text = "") =>
-  /^(<(@[&]?|!subteam\^)\w+>\s)+(💸 For admins|⏸|🔔|⌛ Watch|⚠️ Watch|⚠️ Your schedule)/.test(text) &&
+  /^(<(@[&]?|!subteam\^)\w+>\s)+(💸 For admins|⏸|🔔|🙋|⌛ Watch|⚠️ Watch|⚠️ Your schedule)/.test(text) &&
   !/<[@!]/.test(text.replace(/^(<[^>]+>\s)+/, ""));

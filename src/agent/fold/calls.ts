@@ -5,6 +5,7 @@ import { awaitsAnswer, type Call, type Run, resultsRead } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { resultBlock } from "../wording.js";
 import { changeChain } from "./findings.js";
+import { onHandedOff } from "./help.js";
 import { setReminder } from "./reminders.js";
 import { reportSavedCall } from "./replay.js";
 
@@ -37,6 +38,7 @@ export function finishCall(state: ThreadState, call: Call, outcome: Outcome): vo
   }
   if (outcome.record?.type === "tools_found") for (const name of outcome.record.names) state.foundTools.add(name);
   else if (outcome.record?.type === "reminder") setReminder(state, call, outcome.record);
+  else if (outcome.record?.type === "handed_off") onHandedOff(state, outcome.record);
   else if (outcome.record) changeChain(state, call, outcome.record);
 }
 

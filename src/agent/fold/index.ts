@@ -7,6 +7,7 @@ import { onCallFinished, onCallStarted, onInnerCallFinished, onQuestionAnswered,
 import { onChallengeAsked, onChallengeBegan, onChallengeFailed, onChallengeReplied } from "./challenge.js";
 import { onDisputed, onOverruled } from "./disputes.js";
 import { onBoardAsked } from "./findings.js";
+import { onHandedOff, onHelperSpoke, onSolved } from "./help.js";
 import { onInherited } from "./inheritance.js";
 import { onBriefed, onEdited, onGathered, onMessage, onNotice } from "./messages.js";
 import { onFellBack, onModelChosen } from "./models.js";
@@ -28,6 +29,12 @@ export function fold(state: ThreadState, entry: Entry): void {
       return onAlertUpdated(state, entry);
     case "reminder_ended":
       return onReminderEnded(state, entry);
+    case "handed_off":
+      return onHandedOff(state, entry);
+    case "helper_spoke":
+      return onHelperSpoke(state, entry);
+    case "solved":
+      return onSolved(state, entry);
     case "edited":
       return onEdited(state, entry);
     case "gathered":

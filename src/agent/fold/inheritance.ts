@@ -35,6 +35,7 @@ export function onInherited(state: ThreadState, { origin, by, place, at }: Entry
   };
   if (state.reminders.size > 0) tellModel(state, REMINDERS_NOT_INHERITED);
   state.reminders.clear();
+  state.help = undefined;
 
   if (origin === "fork") return tellModel(state, forkedBy(by.name));
   // A file can say anything, so its system prompt and tools are not taken over.

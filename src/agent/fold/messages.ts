@@ -5,6 +5,7 @@ import type { Ask } from "../run.js";
 import type { ThreadState } from "../state.js";
 import { CARRY_ON, EMPTY_MENTION, editedQuestion, frame, from, notice, sentLate, textBlock } from "../wording.js";
 import { WROTE_AGAIN, withdrawRequests } from "./approvals.js";
+import { noteHelpMessage } from "./help.js";
 import { startReplay } from "./replay.js";
 import { joinOrStartRun, tellModel } from "./runs.js";
 import { applyEarlierStops } from "./stops.js";
@@ -29,7 +30,9 @@ export function onMessage(state: ThreadState, message: EntryOf<"message">): void
     state.timeline.show(`late:${state.clock}`, place, { kind: "notice", parts: [{ type: "text", text }] });
   }
   addAsk(state, ask, blocks, message);
-  state.messages.push({ ...message });
+  const kept = { ...message };
+  state.messages.push(kept);
+  noteHelpMessage(state, kept);
   state.humanText.push(message.text);
 
   const run = state.activeRun;

@@ -82,6 +82,14 @@ export class Directory {
     return !channel.lastMessageId || timeOf(channel.lastMessageId) < since;
   }
 
+  /** For a forum, the ids of its active posts that were made since then, oldest first. Nothing for any other channel. */
+  postsSince(channelId: string, since: number): string[] | undefined {
+    const channel = this.client.channels.cache.get(channelId);
+    if (!channel?.isThreadOnly()) return undefined;
+    const ids = [...channel.threads.cache.keys()].filter((id) => timeOf(id) >= since);
+    return ids.sort((one, other) => timeOf(one) - timeOf(other));
+  }
+
   async lookUpPlace(id: string, guildId?: string): Promise<DiscordPlace> {
     if (!guildId) return { id, type: ChannelType.DM };
     const channel = await this.client.channels.fetch(id, { allowUnknownGuild: true });

@@ -35,6 +35,19 @@ export async function messagesSince(api: Api, channelId: string, since: number):
   return messages.reverse();
 }
 
+/** The first message of each of these forum posts, unless it has been deleted. */
+export async function openingMessages(api: Api, postIds: string[]): Promise<APIMessage[]> {
+  const messages: APIMessage[] = [];
+  for (const id of postIds) {
+    try {
+      messages.push(await api.get<APIMessage>(Routes.channelMessage(id, id)));
+    } catch (error) {
+      if (!hasCode(error, ...IS_NOT_THERE)) throw error;
+    }
+  }
+  return messages;
+}
+
 export async function readThread(api: Api, place: Place, { before, limit }: Range) {
   const botId = await api.botId();
   const isOwn = (message: APIMessage) => message.author.id === botId;

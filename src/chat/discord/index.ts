@@ -8,7 +8,7 @@ import { Api, toChatError } from "./api.js";
 import { FILE_ORIGINS } from "./attachments.js";
 import { readExcerpt, resolveLink } from "./excerpts.js";
 import { type DiscordOptions, Gateway } from "./gateway.js";
-import { exists, findSent, messagesSince, readThread, repliesTo } from "./history.js";
+import { exists, findSent, messagesSince, openingMessages, readThread, repliesTo } from "./history.js";
 import { layout } from "./markdown.js";
 import { incomingOf, isForBot, unaddressedOf } from "./messages.js";
 import { Outbox } from "./outbox.js";
@@ -65,8 +65,12 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
 
     async missed(place, since, wants) {
       const directory = gateway?.directory;
-      if (!directory || directory.isQuietSince(discordChannelOf(place), since)) return [];
-      const messages = await messagesSince(api, discordChannelOf(place), since).catch(rethrow);
+      const channelId = discordChannelOf(place);
+      if (!directory || directory.isQuietSince(channelId, since)) return [];
+      const posts = directory.postsSince(channelId, since);
+      const messages = await (posts ? openingMessages(api, posts) : messagesSince(api, channelId, since)).catch(
+        rethrow,
+      );
       const incoming = messages
         .map((message) => ({ ...message, guild_id: guildOf(place) }))
         .map((message) =>

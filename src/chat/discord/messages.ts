@@ -117,13 +117,18 @@ export function messageHandlers(directory: Directory, inbox: Inbox, logger: Logg
     );
   }
 
+  async function handOverMention(message: ReceivedMessage): Promise<void> {
+    edits.remember(message);
+    const incoming = await read(message);
+    inbox.preview(incoming);
+    await store(incoming, () => inbox.message(incoming));
+  }
+
   return {
     async created(message: ReceivedMessage): Promise<void> {
-      if (!isForBot(message, directory)) return handOverUnaddressed(message);
-      edits.remember(message);
-      const incoming = await read(message);
-      inbox.preview(incoming);
-      await store(incoming, () => inbox.message(incoming));
+      const handled = isForBot(message, directory) ? handOverMention(message) : handOverUnaddressed(message);
+      // A thread has the id of the message that it hangs under, and its replies must not overtake that message.
+      await Promise.all([handled, inOrder(`unaddressed ${message.id}`, () => handled)]);
     },
 
     async updated(message: ReceivedMessage): Promise<void> {

@@ -53,6 +53,8 @@ export function routeMessages(
   async function handOverUnaddressed(message: SlackMessage, channel: string, editedAt?: number) {
     const { unaddressed } = inbox;
     if (!unaddressed) return;
+    // A person's reply must not overtake the mention that its thread hangs under.
+    if (message.thread_ts && !message.bot_id) await inOrder(`${channel}/${message.thread_ts}`, async () => {});
     await inOrder(`unaddressed ${channel}`, async () => {
       const heard = await translator.unaddressed(message, channel, unaddressed.wants);
       if (heard) await unaddressed.message(editedAt ? { ...heard, editedAt, isEdit: true } : heard);

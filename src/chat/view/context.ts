@@ -24,6 +24,9 @@ export interface Views {
   repeats(view: ViewContext, item: ItemOf<"repeats">): Content;
   challenge(view: ViewContext, item: ItemOf<"challenge">): Content;
   reminder(view: ViewContext, item: ItemOf<"reminder">): Content;
+  handOff(view: ViewContext, item: ItemOf<"handOff">): Content;
+  /** The buttons that an answer has in a help channel. */
+  helpButtons(view: ViewContext, item: ItemOf<"answer">): Button[];
   board(view: ViewContext, item: ItemOf<"board">): Content;
   dispute(view: ViewContext, item: ItemOf<"dispute">): Content;
   /** What changed after a dispute. It goes under the answer. */

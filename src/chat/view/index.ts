@@ -76,8 +76,10 @@ function progressContent(view: ViewContext, items: ProgressItem[]): Content {
 
 function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Content {
   switch (item.kind) {
-    case "answer":
-      return answerContent(view, item);
+    case "answer": {
+      const { buttons = [], ...content } = answerContent(view, item);
+      return { ...content, buttons: [...view.views.helpButtons(view, item), ...buttons] };
+    }
     case "dispute":
       return view.views.dispute(view, item);
     case "repeats":
@@ -86,6 +88,8 @@ function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Con
       return view.views.challenge(view, item);
     case "reminder":
       return view.views.reminder(view, item);
+    case "handOff":
+      return view.views.handOff(view, item);
     case "board":
       return view.views.board(view, item);
     case "approval":

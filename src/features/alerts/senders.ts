@@ -25,7 +25,8 @@ const LONGEST_NAME = 80;
 /** Slack's ids of users, bots and apps, and Discord's ids. A name in capitals, such as ALERTMANAGER, has no digit. */
 const ID = /^([UWBA](?=[A-Z]*\d)[A-Z\d]{8,}|\d{15,})$/;
 
-const NEEDS: Record<string, string> = {
+/** By platform, what the bot needs to hear the messages that do not mention it. */
+export const NEEDED_TO_LISTEN: Record<string, string> = {
   slack:
     "I must be a member of this channel, with the scope channels:history and the event message.channels (in a private channel, groups:history and message.groups).",
   discord: "I need the Message Content Intent, and View Channel, Read Message History and Create Public Threads here.",
@@ -34,7 +35,7 @@ const NEEDS: Record<string, string> = {
 export const alertSenders: Setting<NamedBot[]> = {
   usage: "<@bots, or their names with commas between> | none",
   choices: ["none"],
-  note: (platform) => `Only bots and webhooks count, never a person. ${NEEDS[platform] ?? ""}`.trim(),
+  note: (platform) => `Only bots and webhooks count, never a person. ${NEEDED_TO_LISTEN[platform] ?? ""}`.trim(),
   default: () => [],
   show: (senders) =>
     senders

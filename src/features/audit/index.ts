@@ -1,17 +1,14 @@
 // Gives a channel's admins its writes and decisions as a file. `thinkthread audit` lists every call of every channel.
 
 import type { Command, Feature } from "../../bot/feature.js";
+import { daysIn, givesDays } from "../../commands/command.js";
 import { UserError } from "../../util/errors.js";
 import { formatBytes, MB, plural } from "../../util/text.js";
 import { DAY_MS, dayOf } from "../../util/time.js";
 import { AUDIT_FORMATS } from "./formats.js";
 import { type AuditRecord, readAudit } from "./records.js";
 
-const USUAL_DAYS = 30;
 const UPLOAD_BYTES = 8 * MB;
-
-/** "7", "7d" or "7 days". */
-const daysIn = (args: string) => (args ? /^(\d{1,5}) ?(?:d|days?)?$/i.exec(args)?.[1] : USUAL_DAYS);
 
 /** A call that nobody was there to approve is denied with no decision. */
 const isWriteOrDecision = ({ writes, decision, outcome }: AuditRecord) =>
@@ -22,10 +19,9 @@ const command: Command = {
   args: "[days]",
   summary: "Gives this channel's writes and decisions as a CSV file",
   adminOnly: true,
-  matches: (args) => daysIn(args) !== undefined,
+  matches: givesDays,
   async run(args, { channel, services: { store, secrets, now } }) {
-    const days = Number(daysIn(args));
-    if (!(days > 0)) throw new UserError('Give a number of days from 1 to 99999, as in "audit 7".');
+    const days = daysIn(args, "audit");
     const since = Math.max(0, now() - days * DAY_MS);
     const unreadable: string[] = [];
     const onUnreadable = (thread: string) => unreadable.push(thread);

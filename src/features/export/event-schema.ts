@@ -173,6 +173,8 @@ const reminder = z.object({
     .optional(),
 } satisfies Fields<ReminderRecord>);
 
+const handOff = { by: person.optional(), summary: text, pings: z.array(name) };
+
 const outcome = z.object({
   status: z.enum(OUTCOMES),
   text: words,
@@ -192,6 +194,7 @@ const outcome = z.object({
     .discriminatedUnion("type", [
       z.object({ type: z.literal("tools_found"), names: z.array(name) }),
       reminder,
+      z.object({ type: z.literal("handed_off"), ...handOff }),
       z.object({ type: z.literal("step"), finding }),
       z.object({ type: z.literal("chain_cleared") }),
       z.object({ type: z.literal("chain_imported"), steps: z.array(step).max(1000) }),
@@ -305,6 +308,7 @@ export const entrySchema = complete(
       sentAt: time.optional(),
       lateSince: time.optional(),
       replay: replay.optional(),
+      helpRole: z.enum(["member", "helper"]).optional(),
     }),
     event("edited", { message: name, text, editedAt: time }),
     event("gathered", {
@@ -399,6 +403,9 @@ export const entrySchema = complete(
       by: person.optional(),
       problem: text.optional(),
     }),
+    event("handed_off", handOff),
+    event("helper_spoke", { by: person }),
+    event("solved", { by: person }),
     event("alert_updated", {
       author: person,
       text,

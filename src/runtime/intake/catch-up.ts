@@ -1,4 +1,4 @@
-// Finds the mentions and alerts that were sent while the bot was not listening, in the channels and threads that it knows.
+// Finds the questions and alerts that were sent while the bot was not listening, in the channels and threads that it knows.
 
 import pLimit from "p-limit";
 import { type Cursor, cursorsOf } from "../../bot/channels.js";
@@ -89,6 +89,7 @@ export class CatchUp {
     const ours = busy.filter((id) => parseThreadId(id).platform === adapter.platform);
     await inTurns(ours.map((id) => () => this.#checkForDeletion(id)));
     const recent = await backend.threads({ since: now - RECENT_THREADS.days * DAY_MS, limit: RECENT_THREADS.most });
+    await inTurns(byRecency.map((cursor) => () => this.intake.unaddressed.noteListening(cursor.channel)));
     await inTurns([
       ...byRecency.filter((cursor) => !isBusyDm(cursor)).map((cursor) => read(cursor)),
       ...inThreads(recent.filter((id) => !busy.includes(id))),
@@ -106,11 +107,12 @@ export class CatchUp {
 
   async #read(place: Place, since: number): Promise<void> {
     try {
-      for (const message of await this.#missed(place, since)) {
+      const missed = await this.#missed(place, since);
+      for (const message of missed) {
         // Replies under a missed mention are read before its run can start, because one of them may be "stop".
         const hasThread = !place.thread && message.place.thread === message.id;
         // A storm of alerts would otherwise cost a request for each.
-        const mayHaveReplies = !isUnaddressed(message) || Boolean(message.replies);
+        const mayHaveReplies = !message.isBot || Boolean(message.replies);
         const under = hasThread && mayHaveReplies ? await this.#missed(message.place, message.at + 1) : [];
         const unanswered: IncomingMessage[] = [];
         for (const each of [message, ...under])
@@ -118,12 +120,18 @@ export class CatchUp {
         for (const each of unanswered) {
           this.signal.throwIfAborted();
           this.deletions.seen(each);
-          await (isUnaddressed(each) ? this.intake.unaddressed.missed(each) : this.intake.message(each));
+          await this.#handOver(each, place.thread ? missed : under);
         }
       }
     } catch (error) {
       this.#fail({ channel: channelKey(place.channel) }, error);
     }
+  }
+
+  #handOver(message: IncomingMessage, inItsThread: IncomingMessage[]): Promise<void> {
+    if (!isUnaddressed(message)) return this.intake.message(message);
+    const followedBy = inItsThread.flatMap(({ at, author, isBot }) => (at > message.at && !isBot ? author : []));
+    return this.intake.unaddressed.missed({ ...message, followedBy }, () => this.#isUnanswered(message));
   }
 
   /** A store that was restored from a backup has forgotten what it handled since, so the chat is asked too. */
@@ -164,4 +172,4 @@ export class CatchUp {
 const isUnreadable = (error: unknown): error is ChatError =>
   error instanceof ChatError && (error.fault === "refused" || error.fault === "gone");
 
-const inTurns = (jobs: (() => Promise<void>)[]) => pLimit(AT_ONCE).map(jobs, (job) => job());
+const inTurns = (jobs: (() => Promise<unknown>)[]) => pLimit(AT_ONCE).map(jobs, (job) => job());

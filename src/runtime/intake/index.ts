@@ -6,10 +6,17 @@ import type { CommandRequest } from "../../bot/feature.js";
 import { adapterFor } from "../../bot/platform.js";
 import { checkQuestionLength, startRun } from "../../bot/runs.js";
 import type { Services } from "../../bot/services.js";
-import type { Click, Inbox, IncomingCommand, IncomingMessage, Response } from "../../chat/adapter.js";
+import {
+  type Click,
+  type Inbox,
+  type IncomingCommand,
+  type IncomingMessage,
+  isUnaddressed,
+  type Response,
+} from "../../chat/adapter.js";
 import { say } from "../../commands/command.js";
 import { commandInMention, completions, runClick, runSlashCommand } from "../../commands/dispatch.js";
-import { holdStop, stopForDeletion, stopIn } from "../../commands/stop.js";
+import { holdStop, stopForDeletion, stopIn, storeStop } from "../../commands/stop.js";
 import { channelKey } from "../../domain/identity.js";
 import { messageOf, UserError } from "../../util/errors.js";
 import { dayOf } from "../../util/time.js";
@@ -39,7 +46,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
   ) {
     this.#responder = new Responder(services);
     this.seen = new SeenMessages(services.store);
-    this.unaddressed = new UnaddressedIntake(services, this.seen);
+    this.unaddressed = new UnaddressedIntake(services, this.seen, this);
   }
 
   readonly preview: Inbox["preview"] = (incoming) => {
@@ -95,7 +102,11 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
   }
 
   readonly command = (command: IncomingCommand) =>
-    this.#guarded(command, (request) => runSlashCommand(command.text, request));
+    this.#guarded(command, async (request) => {
+      const response = await runSlashCommand(command.text, request);
+      await this.unaddressed.noteListening(command.place.channel);
+      return response;
+    });
 
   readonly click = (click: Click) => this.#guarded(click, (request) => runClick(click, request));
 
@@ -117,13 +128,17 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
     const { services } = this;
     const { place, author } = message;
     const refusal = refusalFor(services.config, place.channel, author);
-    if (refusal) return this.#responder.refuse(message, refusal);
+    // Without a mention they may only be talking, so they get no refusal, and their words are no command but "stop".
+    const isPlain = isUnaddressed(message);
+    if (refusal) return isPlain ? undefined : this.#responder.refuse(message, refusal);
+    const plainStop = isPlain && services.stops.get(message);
+    if (plainStop) return void (await storeStop(services, plainStop));
 
     const canWhisper = place.channel.isDirect === true || adapterFor(services, place.channel).whisper !== undefined;
     const { thread = "", ...base } = await this.#request(message, canWhisper);
     const request = { ...base, message, thread: message.inThread || place.channel.isDirect ? thread : undefined };
     const { text } = message;
-    const command = await commandInMention(text, request);
+    const command = isPlain ? undefined : await commandInMention(text, request);
     // A repeated question is logged only once anyway. The claim keeps each process from counting it against its author.
     if ((command || services.coordinator.isShared) && !(await claim())) return;
     if (!(await isWithinRate(services, message))) {
@@ -140,6 +155,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
       (command ?? ask)().catch(explain),
       recordChannel(services, place.channel, message.at),
     ]);
+    if (command) await this.unaddressed.noteListening(place.channel, message.at);
     if (response) await this.#responder.respond(message, thread, response);
   }
 

@@ -1,28 +1,56 @@
-// Gives features the messages that do not address the bot. Nobody asked for anything, so nothing is ever refused aloud.
+// Gives features the messages that do not address the bot. Those that a feature takes for questions go on as mentions do.
 
 import { refusalFor, servesChannel } from "../../bot/access.js";
 import { recordChannel } from "../../bot/channels.js";
 import type { UnaddressedListener } from "../../bot/feature.js";
 import type { Services } from "../../bot/services.js";
-import type { MessageKind, UnaddressedInbox, UnaddressedMessage } from "../../chat/adapter.js";
-import type { Channel } from "../../domain/identity.js";
+import type { Inbox, MessageKind, UnaddressedInbox, UnaddressedMessage } from "../../chat/adapter.js";
+import { type Channel, channelKey } from "../../domain/identity.js";
 import { FEATURES } from "../features.js";
 import { isBeyondMarks, type SeenMessages } from "./seen.js";
 
 const takersOf = (kind: MessageKind) =>
   FEATURES.flatMap(({ unaddressed }) => (unaddressed?.takes(kind) ? unaddressed : []));
 
+const BY_PEOPLE: MessageKind = { isBot: false, inThread: false };
+
 export class UnaddressedIntake implements UnaddressedInbox {
   constructor(
     private readonly services: Services,
     private readonly seen: SeenMessages,
+    private readonly mentions: Pick<Inbox, "message" | "edited">,
   ) {}
 
   readonly wants: UnaddressedInbox["wants"] = async (kind, channel) =>
     (channel ? await this.#listenersIn(channel, kind) : takersOf(kind)).length > 0;
 
   readonly message: UnaddressedInbox["message"] = async (message) => {
-    const { services } = this;
+    if (!message.isBot && !message.isEdit) await this.noteListening(message.place.channel, message.at);
+    await this.#take(message);
+  };
+
+  /** For one that is read from history. The message itself may have been heard, and only its edit missed. */
+  async missed(message: UnaddressedMessage, isUnanswered: () => Promise<boolean>): Promise<void> {
+    if (!message.isBot && message.at < (await this.noteListening(message.place.channel))) return;
+    await this.#take(message, isUnanswered);
+    if (message.editedAt) await this.#take({ ...message, isEdit: true });
+  }
+
+  /**
+   * Keeps, and gives, the time since which people's messages have been wanted in a channel. Earlier ones left no mark, so
+   * catching up would take them for missed questions. Call it wherever the settings may have changed.
+   */
+  async noteListening(channel: Channel, at = this.services.now()): Promise<number> {
+    const starts = this.services.store.collection<number>("listening");
+    const key = channelKey(channel);
+    const [since, isWanted] = await Promise.all([starts.get(key), this.wants(BY_PEOPLE, channel)]);
+    if (isWanted && (since === undefined || at < since)) return starts.update(key, (first = at) => Math.min(first, at));
+    if (!isWanted && since !== undefined) await starts.delete(key);
+    return (isWanted && since) || Number.POSITIVE_INFINITY;
+  }
+
+  async #take(message: UnaddressedMessage, isUnanswered = async () => true): Promise<void> {
+    const { services, mentions } = this;
     const { id, place, isEdit, editedAt = message.at } = message;
     // The mark differs from a mention's, since an edit may yet turn this message into one.
     const mark = { ...message, id: `unaddressed ${id}`, ...(isEdit && { id: `edit ${id} ${editedAt}`, at: editedAt }) };
@@ -30,15 +58,15 @@ export class UnaddressedIntake implements UnaddressedInbox {
     const listeners = await this.#listenersIn(place.channel, message);
     if (listeners.length === 0) return;
     await this.seen.once(mark, async () => {
-      for (const { receive } of listeners) await receive(message, services.channelData(place.channel), services);
+      const channel = services.channelData(place.channel);
+      for (const { receive, isQuestion } of listeners) {
+        await receive(message, channel, services);
+        if (!(await isQuestion?.(message, channel, services))) continue;
+        if (isEdit) await mentions.edited?.({ ...message, editedAt }, { wasAddressed: true });
+        else if (await isUnanswered()) await mentions.message(message);
+      }
       await recordChannel(services, place.channel, message.at);
     });
-  };
-
-  /** For one that is read from history. The message itself may have been heard, and only its edit missed. */
-  async missed(message: UnaddressedMessage): Promise<void> {
-    await this.message(message);
-    if (message.editedAt) await this.message({ ...message, isEdit: true });
   }
 
   async #listenersIn(channel: Channel, kind: MessageKind): Promise<UnaddressedListener[]> {
@@ -48,9 +76,9 @@ export class UnaddressedIntake implements UnaddressedInbox {
     return takers.filter(({ isOn }) => isOn(settings));
   }
 
-  /** The list of allowed users is about people, but a bot is still turned away with its Discord server. */
-  #isAllowed({ isBot, author, place }: UnaddressedMessage): boolean {
+  /** The list of allowed users is checked only for a question, but anyone is turned away with their Discord server. */
+  #isAllowed({ author, place }: UnaddressedMessage): boolean {
     const { config } = this.services;
-    return !refusalFor(isBot ? { ...config, allowedUsers: [author.id] } : config, place.channel, author);
+    return !refusalFor({ ...config, allowedUsers: [author.id] }, place.channel, author);
   }
 }

@@ -8,6 +8,7 @@ import { isAdmin, isApprover, namedApprovers } from "../../bot/access.js";
 import type { Services } from "../../bot/services.js";
 import type { Config } from "../../config/index.js";
 import { currentId } from "../../domain/identity.js";
+import { isHelpChannel } from "../../domain/settings.js";
 import { budgetDeps } from "../../features/budget/limits.js";
 import { modelFor } from "../../features/models/index.js";
 import { humanNotes } from "../../features/notes/notes.js";
@@ -92,7 +93,7 @@ export async function setupOf(
 ): Promise<Setup> {
   const { channel, key } = data;
   const [settings, inventory] = await Promise.all([data.settings(), inventoryOf(toolbox, data)]);
-  const { tools, switchedOff, upFront } = toolsetFor(inventory, settings.tools);
+  const { tools, switchedOff, upFront } = toolsetFor(inventory, settings.tools, isHelpChannel(channel, settings));
   const searchedFor = [...state.foundTools].flatMap((name) => tools.get(name)?.spec ?? []);
   return {
     model: modelFor(settings, state),
