@@ -113,7 +113,8 @@ export class CatchUp {
         const hasThread = !place.thread && message.place.thread === message.id;
         // A storm of alerts would otherwise cost a request for each.
         const mayHaveReplies = !message.isBot || Boolean(message.replies);
-        const under = hasThread && mayHaveReplies ? await this.#missed(message.place, message.at + 1) : [];
+        const inThread = hasThread && mayHaveReplies ? await this.#missed(message.place, message.at) : [];
+        const under = inThread.filter(({ id }) => id !== message.id);
         const unanswered: IncomingMessage[] = [];
         for (const each of [message, ...under])
           if (isUnaddressed(each) || (await this.#isUnanswered(each))) unanswered.push(each);
@@ -130,7 +131,8 @@ export class CatchUp {
 
   #handOver(message: IncomingMessage, inItsThread: IncomingMessage[]): Promise<void> {
     if (!isUnaddressed(message)) return this.intake.message(message);
-    const followedBy = inItsThread.flatMap(({ at, author, isBot }) => (at > message.at && !isBot ? author : []));
+    const later = inItsThread.slice(inItsThread.indexOf(message) + 1);
+    const followedBy = later.flatMap(({ author, isBot }) => (isBot ? [] : author));
     return this.intake.unaddressed.missed({ ...message, followedBy }, () => this.#isUnanswered(message));
   }
 

@@ -57,7 +57,8 @@ export function disturbances({ content = "", flags = 0, allowed_mentions: allowe
   const allowsPings = !allowed || [allowed.parse, allowed.users, allowed.roles].some((list) => list?.length);
   const pingsAuthor = message_reference && (!allowed || allowed.replied_user);
   return [
-    ...((allowsPings && !mayPing(content) && /@everyone|@here|<@[!&]?\d+>/.test(content)) || pingsAuthor
+    ...((allowsPings && !mayPing(content.replaceAll("\\<", "")) && /@everyone|@here|<@[!&]?\d+>/.test(content)) ||
+    pingsAuthor
       ? ["it would ping"]
       : []),
     ...(/https?:\/\//.test(content) && !(flags & MessageFlags.SuppressEmbeds) ? ["it would preview a link"] : []),
