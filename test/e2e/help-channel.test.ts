@@ -194,3 +194,20 @@ scenario(
   },
   { on: ["slack"] },
 );
+
+scenario(
+  "a person can still be asked for when the budget has run out",
+  async (world) => {
+    const { chat, model } = world;
+    model.script(echo);
+    world.write("thinkthread.yaml", `defaults:\n  listen: on\n  budget: 0.01\n  helpers: ${chat.userId("chen")}\n`);
+    await world.start();
+    await world.sees(chat.post("ops", "ben", "q-first"), /Answered|Continue/);
+    const thread = chat.post("ops", "ben", "q-second");
+    (await world.button(thread, /Ask a person/))("ben");
+    await until("the ping", () => chat.pinged("chen"));
+    expect(world.shown(thread)).toMatch(/budget.*asks for a person: q-second/s);
+    expect(chat.button(thread, /Solved/)).toBeUndefined();
+  },
+  { on: ["slack"] },
+);

@@ -24,7 +24,7 @@ export function onHandedOff(state: ThreadState, handOff: HandOff): void {
   // With nobody to call, the bot goes on answering, and a person can be asked for again once there is one.
   if (handOff.pings.length === 0) return;
   help.handOff = handOff;
-  redrawAnswers(state);
+  redrawButtons(state);
 }
 
 export function onSolved(state: ThreadState, { by }: EntryOf<"solved">): void {
@@ -33,10 +33,9 @@ export function onSolved(state: ThreadState, { by }: EntryOf<"solved">): void {
   help.solved = { by, run: run.id };
   const text = `✅ Marked solved by ${by.name}.`;
   timeline.show(`solved:${clock}`, help.question.place, { kind: "notice", parts: [{ type: "text", text }] });
-  redrawAnswers(state);
+  redrawButtons(state);
 }
 
-/** Their buttons have changed. */
-function redrawAnswers({ timeline }: ThreadState): void {
-  for (const { kind, id } of timeline.items) if (kind === "answer") timeline.touch(id);
+function redrawButtons({ timeline }: ThreadState): void {
+  for (const { kind, id } of timeline.items) if (kind === "answer" || kind === "halt") timeline.touch(id);
 }

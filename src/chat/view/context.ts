@@ -25,8 +25,8 @@ export interface Views {
   challenge(view: ViewContext, item: ItemOf<"challenge">): Content;
   reminder(view: ViewContext, item: ItemOf<"reminder">): Content;
   handOff(view: ViewContext, item: ItemOf<"handOff">): Content;
-  /** The buttons that an answer has in a help channel. */
-  helpButtons(view: ViewContext, item: ItemOf<"answer">): Button[];
+  /** The buttons under the end of a run in a help channel. */
+  helpButtons(view: ViewContext, item: ItemOf<"answer" | "halt">): Button[];
   board(view: ViewContext, item: ItemOf<"board">): Content;
   dispute(view: ViewContext, item: ItemOf<"dispute">): Content;
   /** What changed after a dispute. It goes under the answer. */

@@ -5,7 +5,7 @@ import { replayStatus } from "../../agent/fold/replay.js";
 import { awaitsApproval, type Run } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
 import type { Item, ItemOf } from "../../agent/timeline.js";
-import type { Part } from "../../domain/content.js";
+import type { Button, Part } from "../../domain/content.js";
 import { withoutTerminalCodes } from "../../util/terminal-codes.js";
 import { formatDuration, formatNumber, formatUsd, plural } from "../../util/text.js";
 import { withSources } from "./citations.js";
@@ -76,10 +76,8 @@ function progressContent(view: ViewContext, items: ProgressItem[]): Content {
 
 function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Content {
   switch (item.kind) {
-    case "answer": {
-      const { buttons = [], ...content } = answerContent(view, item);
-      return { ...content, buttons: [...view.views.helpButtons(view, item), ...buttons] };
-    }
+    case "answer":
+      return withButtons(view.views.helpButtons(view, item), answerContent(view, item));
     case "dispute":
       return view.views.dispute(view, item);
     case "repeats":
@@ -97,13 +95,18 @@ function replyContent(view: ViewContext, item: Exclude<Item, ProgressItem>): Con
     case "question":
       return view.views.question(view, item);
     case "halt":
-      return haltContent(view, item);
+      return withButtons(view.views.helpButtons(view, item), haltContent(view, item));
     case "stop":
       return { parts: [{ type: "text", text: `⏹ Stopped by ${item.by.name}.` }] };
     case "notice":
       return { parts: item.parts, buttons: item.buttons, files: item.files, pings: item.pings };
   }
 }
+
+const withButtons = (first: Button[], { buttons = [], ...content }: Content): Content => ({
+  ...content,
+  buttons: [...first, ...buttons],
+});
 
 function answerContent(view: ViewContext, answer: ItemOf<"answer">): Content {
   const { run, citations, marks, reworks } = answer;

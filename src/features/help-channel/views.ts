@@ -13,10 +13,14 @@ export function topicOf({ question: { text, quotes = [], attachments } }: HelpSt
   return [title, words].filter(Boolean).join(": ") || "(no text)";
 }
 
-export function helpButtons({ state: { help }, button }: ViewContext, { run }: ItemOf<"answer">): Button[] {
+export function helpButtons(
+  { state: { help }, button }: ViewContext,
+  { kind, run }: ItemOf<"answer" | "halt">,
+): Button[] {
   // An answer to something that was asked after Solved has its buttons again.
   if (!help || run.id <= (help.solved?.run ?? 0)) return [];
-  return [button("Solved", "solved", "", "primary"), ...(help.handOff ? [] : [button("Ask a person", "person")])];
+  const askPerson = help.handOff ? [] : [button("Ask a person", "person")];
+  return kind === "answer" ? [button("Solved", "solved", "", "primary"), ...askPerson] : askPerson;
 }
 
 export function handOffContent({ state }: ViewContext, { handOff }: ItemOf<"handOff">): Content {
