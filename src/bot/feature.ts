@@ -25,7 +25,8 @@ import type { Tool, ToolContext, ToolOutput } from "../domain/tool.js";
 import type { Secrets } from "../secrets/mask.js";
 import type { ChannelData } from "../store/channel.js";
 import type { ToolDefinition } from "../toolbox/define-tool.js";
-import type { LoadedFiles, Loader } from "./loader.js";
+import type { Toolbox } from "../toolbox/port.js";
+import type { LoadedFiles, LoadReport } from "./loaded.js";
 import type { Services } from "./services.js";
 
 export interface Feature {
@@ -250,4 +251,31 @@ export interface HttpReply {
   status: number;
   text: string;
   headers?: Record<string, string>;
+}
+
+/** How a feature reads the operator's files: at the start, on `refresh`, and as they change under `--watch`. */
+export interface Loader<Value = unknown> {
+  /** Heads its lines in `refresh` and `doctor`, as in "Skills". */
+  subject: string;
+  /** Whether a failure of its first load ends the start. */
+  isRequired?: boolean;
+  /**
+   * Gives nothing when there are no such files. The start waits for it, so slow work belongs in `report`. If it throws,
+   * the previous value stays, and the error is reported.
+   */
+  load(context: LoadContext, previous: Value | undefined): Promise<Value | undefined>;
+  /** Asked after each load, and for the first one only once the bot has started. */
+  report(value: Value): LoadReport | Promise<LoadReport>;
+  /** Differs whenever the files do. */
+  fingerprint(config: Config): Promise<string>;
+  /** Is given a value that another has replaced, and the last one when the bot stops. */
+  close?(value: Value): Promise<void>;
+}
+
+export interface LoadContext {
+  config: Config;
+  secrets: Secrets;
+  features: readonly Feature[];
+  /** Its tools have been loaded. */
+  toolbox: Pick<Toolbox, "inventory">;
 }

@@ -15,7 +15,7 @@ import type { Store } from "../store/store.js";
 import type { Inventory, Reloaded, Toolbox } from "../toolbox/port.js";
 import type { Logger } from "../util/logger.js";
 import type { HeardStops } from "./heard-stops.js";
-import type { LoadedFiles } from "./loader.js";
+import type { LoadedFiles } from "./loaded.js";
 
 /** The parts of a running bot. The runtime builds them, and commands and features are given them. */
 export interface Services {

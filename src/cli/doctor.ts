@@ -1,7 +1,7 @@
 // Checks the variables, the credentials, the store, tool files, MCP servers and the features' files,
 // and says how to fix each fault.
 
-import type { NamedReport } from "../bot/loader.js";
+import type { NamedReport } from "../bot/loaded.js";
 import { loadEnvFile } from "../config/env-file.js";
 import { type Config, hasChatPlatform, readConfig } from "../config/index.js";
 import { VARIABLES } from "../config/variables.js";

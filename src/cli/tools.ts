@@ -4,7 +4,7 @@ import type { Setup } from "../agent/deps.js";
 import { runTool } from "../agent/run-tool.js";
 import { ThreadState } from "../agent/state.js";
 import { TimeLimit } from "../agent/time-limit.js";
-import type { LoadedFiles } from "../bot/loader.js";
+import type { LoadedFiles } from "../bot/loaded.js";
 import type { Config } from "../config/index.js";
 import type { Usage } from "../domain/model.js";
 import type { ToolContext } from "../domain/tool.js";

@@ -2,7 +2,7 @@
 
 import type { Setup } from "../agent/deps.js";
 import type { Feature, FeatureTool } from "../bot/feature.js";
-import type { LoadedFiles } from "../bot/loader.js";
+import type { LoadedFiles } from "../bot/loaded.js";
 import type { Views } from "../chat/view/context.js";
 import { commandsOf } from "../commands/dispatch.js";
 import { core } from "../commands/index.js";

@@ -1,6 +1,7 @@
 // Runs the features' loaders, and keeps what each last gave.
 import pLimit from "p-limit";
-import type { LoadContext, LoadedFiles, Loader, NamedReport } from "../bot/loader.js";
+import type { LoadContext, Loader } from "../bot/feature.js";
+import type { LoadedFiles, NamedReport } from "../bot/loaded.js";
 import { watchForChanges } from "../toolbox/watch.js";
 import { ChangeNotifier } from "../util/change-notifier.js";
 import { messageOf } from "../util/errors.js";

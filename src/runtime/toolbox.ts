@@ -1,7 +1,7 @@
 // Loads the bot's tools and the features' files, and reloads them in every process.
 
 import { randomUUID } from "node:crypto";
-import type { LoadedFiles } from "../bot/loader.js";
+import type { LoadedFiles } from "../bot/loaded.js";
 import type { Services } from "../bot/services.js";
 import { reloadEnvFile } from "../config/env-file.js";
 import type { Config } from "../config/index.js";

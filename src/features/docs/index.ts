@@ -2,12 +2,11 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Sourced } from "../../agent/run-tool.js";
-import type { Feature, FeatureTool } from "../../bot/feature.js";
-import type { Loader } from "../../bot/loader.js";
+import type { Feature, FeatureTool, Loader } from "../../bot/feature.js";
 import { UserError } from "../../util/errors.js";
 import { fingerprintOf, isClutter, whyUnreadable } from "../../util/folder.js";
 import { formatOfDoc } from "./formats.js";
-import type { Excerpt } from "./jobs.js";
+import type { DocExcerpt } from "./jobs.js";
 import { DocsLibrary } from "./library.js";
 
 /** The first search after a start waits for the index. */
@@ -64,7 +63,7 @@ const searchDocs: FeatureTool<{ query?: string; page?: string }> = {
   },
 };
 
-const resultOf = (excerpts: Excerpt[]) =>
+const resultOf = (excerpts: DocExcerpt[]) =>
   new Sourced(
     excerpts.map(({ name, title, url, text }) => ({
       title,

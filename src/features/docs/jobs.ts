@@ -1,6 +1,6 @@
 // Runs in the thread that `library.ts` keeps, and holds the pages and their index between calls.
 import { posix } from "node:path";
-import type { LoadReport } from "../../bot/loader.js";
+import type { LoadReport } from "../../bot/loaded.js";
 import { Secrets } from "../../secrets/mask.js";
 import { percentDecoded } from "../../util/decode.js";
 import { digest } from "../../util/digest.js";
@@ -13,7 +13,7 @@ import { type IndexedPage, PassageIndex } from "./ranking.js";
 import { type DocsConfig, readPages } from "./read.js";
 
 /** A page, with all of its text or with some passages. */
-export type Excerpt = DocPage;
+export type DocExcerpt = DocPage;
 
 interface ReadFile {
   stamp: string;
@@ -53,7 +53,7 @@ async function readOne(file: FolderFile, config: DocsConfig, secrets: Secrets): 
   }
 }
 
-export function search(query: string): Excerpt[] {
+export function search(query: string): DocExcerpt[] {
   return index.search(query).map(({ page, passages }) => ({
     ...page,
     text: passages
@@ -63,7 +63,7 @@ export function search(query: string): Excerpt[] {
 }
 
 /** By its name, or as a link would give it: by address, from the root, or with no extension. */
-export function read(given: string): Excerpt {
+export function read(given: string): DocExcerpt {
   const pages = index.pages.map(({ page }) => page);
   const loosely = (name: string) =>
     posix

@@ -1,6 +1,7 @@
 // The bot's side of the thread that holds the docs and their index.
 import pLimit from "p-limit";
-import type { LoadContext, LoadReport } from "../../bot/loader.js";
+import type { LoadContext } from "../../bot/feature.js";
+import type { LoadReport } from "../../bot/loaded.js";
 import { UserError } from "../../util/errors.js";
 import { ModuleThread } from "../../util/module-thread.js";
 import type * as jobs from "./jobs.js";

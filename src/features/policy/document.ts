@@ -5,17 +5,17 @@ import { isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument,
 import { clip } from "../../util/text.js";
 import { Mistake } from "./mistake.js";
 
-export type Item = { line: number } & (
+export type YamlItem = { line: number } & (
   | { kind: "empty" }
   | { kind: "text"; text: string /** What a # cut off from it, if it has no quotes. */; comment?: string }
-  | { kind: "list"; items: Item[] }
-  | { kind: "map"; entries: Entry[] }
+  | { kind: "list"; items: YamlItem[] }
+  | { kind: "map"; entries: YamlEntry[] }
 );
 
-export interface Entry {
+export interface YamlEntry {
   key: string;
   line: number;
-  value: Item;
+  value: YamlItem;
 }
 
 /** Anchors can repeat each other, or themselves, without end. */
@@ -32,7 +32,7 @@ const ADVICE: Record<string, string> = {
 };
 
 /** Throws a Mistake for the first fault in the YAML itself, since those after it mostly follow from it. */
-export function readDocument(text: string): Item {
+export function readDocument(text: string): YamlItem {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false, prettyErrors: false, lineCounter });
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line;
@@ -49,7 +49,7 @@ export function readDocument(text: string): Item {
   });
 
   let count = 0;
-  function read(node: unknown, outerLine: number, depth: number): Item {
+  function read(node: unknown, outerLine: number, depth: number): YamlItem {
     const line = lineAt((node as Node | null)?.range?.[0]) || outerLine;
     if (++count > MOST_ITEMS || depth > DEEPEST) throw new Mistake(line, "This is nested or repeated too much.");
     if (isAlias(node)) {
@@ -79,8 +79,8 @@ export function readDocument(text: string): Item {
 }
 
 /** Fills in what `<<` gives, and refuses a key that is given twice, since one of the two would be lost. */
-function withMerges(entries: Entry[]): Entry[] {
-  const byKey = new Map<string, Entry>();
+function withMerges(entries: YamlEntry[]): YamlEntry[] {
+  const byKey = new Map<string, YamlEntry>();
   for (const entry of entries) {
     const first = byKey.get(entry.key.toLowerCase());
     if (first)

@@ -1,8 +1,8 @@
 // thinkthread.yaml: the settings of every channel and DM, in one file.
 
 import { basename } from "node:path";
-import type { Feature } from "../../bot/feature.js";
-import type { LoadContext, LoadedFiles, Loader } from "../../bot/loader.js";
+import type { Feature, LoadContext, Loader } from "../../bot/feature.js";
+import type { LoadedFiles } from "../../bot/loaded.js";
 import { NO_POLICY, type Policy } from "../../domain/policy.js";
 import { messageOf, UserError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
@@ -12,7 +12,7 @@ import type { PolicyFile } from "./parse.js";
 const MOST_MISTAKES = 10;
 
 /** The last good file, and why a later one was not taken. */
-type Loaded = PolicyFile & { refusal?: string };
+type LoadedPolicy = PolicyFile & { refusal?: string };
 
 /** Gives nothing if there is no file. A file with mistakes is given too, with them listed. */
 export async function readPolicyFile(context: LoadContext): Promise<PolicyFile | undefined> {
@@ -22,7 +22,7 @@ export async function readPolicyFile(context: LoadContext): Promise<PolicyFile |
   return parsePolicy(text, basename(context.config.policyFile), context);
 }
 
-async function load(context: LoadContext, previous: Loaded | undefined): Promise<Loaded | undefined> {
+async function load(context: LoadContext, previous: LoadedPolicy | undefined): Promise<LoadedPolicy | undefined> {
   const file = await readPolicyFile(context);
   const { mistakes = [], isBlank = true } = file ?? {};
   if (mistakes.length > 0) {
@@ -38,7 +38,7 @@ async function load(context: LoadContext, previous: Loaded | undefined): Promise
   return file;
 }
 
-export const policyLoader: Loader<Loaded> = {
+export const policyLoader: Loader<LoadedPolicy> = {
   subject: "Policy",
   isRequired: true,
   fingerprint,

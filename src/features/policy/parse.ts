@@ -1,7 +1,6 @@
 // Turns the file's text into a Policy. Each value goes through the parser that `config` uses.
 
-import type { Setting, SettingContext } from "../../bot/feature.js";
-import type { LoadContext } from "../../bot/loader.js";
+import type { LoadContext, Setting, SettingContext } from "../../bot/feature.js";
 import { INHERIT, NONE, settingsOf } from "../../commands/config.js";
 import { listOf, straighten, unquote } from "../../commands/parse.js";
 import { NotAnId, PERSON_ID } from "../../commands/people.js";
@@ -12,7 +11,7 @@ import type { Fault } from "../../toolbox/port.js";
 import { needsAdmin } from "../../toolbox/toolset.js";
 import { UserError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
-import { type Entry, type Item, readDocument } from "./document.js";
+import { readDocument, type YamlEntry, type YamlItem } from "./document.js";
 import { isOneSlipFrom, Mistake, type Reference } from "./mistake.js";
 import { findTool } from "./tool-names.js";
 
@@ -83,7 +82,7 @@ class PolicyReader {
     for (const [name, { key, line }] of sections)
       if (!SECTIONS.includes(name)) await this.attempt(line, () => this.#refuseSection(key));
 
-    const read = (name: string, reader: (entry: Entry) => Promise<void>) => {
+    const read = (name: string, reader: (entry: YamlEntry) => Promise<void>) => {
       const entry = sections.get(name);
       return entry && this.attempt(entry.line, () => reader(entry));
     };
@@ -105,7 +104,7 @@ class PolicyReader {
     throw unknownKey(key, SECTIONS);
   }
 
-  async #readChannels({ line, value }: Entry, text: string): Promise<void> {
+  async #readChannels({ line, value }: YamlEntry, text: string): Promise<void> {
     // YAML takes "#ops:" for a comment, and would give its settings to the channel above it.
     const lines = text.split("\n");
     const entries = entriesOf(value, "channels takes a channel's id on each line, with its settings under it.");
@@ -127,7 +126,7 @@ class PolicyReader {
     }
   }
 
-  async #readBlocked({ value }: Entry): Promise<void> {
+  async #readBlocked({ value }: YamlEntry): Promise<void> {
     const blocked: string[] = [];
     this.file.policy.blocked = blocked;
     if (value.kind === "map") throw new UserError("blocked takes a list of ids, as in [U0789IJKL].");
@@ -143,7 +142,7 @@ class PolicyReader {
     }
   }
 
-  async #readLayer(layer: Entry, isDirect: boolean): Promise<PolicyValue[]> {
+  async #readLayer(layer: YamlEntry, isDirect: boolean): Promise<PolicyValue[]> {
     const values: PolicyValue[] = [];
     const off = layer.key === "dms" ? '"off", or ' : "";
     for (const entry of entriesOf(
@@ -167,7 +166,7 @@ class PolicyReader {
   }
 
   /** Gives nothing for a value that leaves what is inherited as it is. */
-  async #readValue({ key, line, value }: Entry, setting: Setting<unknown>, isDirect: boolean) {
+  async #readValue({ key, line, value }: YamlEntry, setting: Setting<unknown>, isDirect: boolean) {
     const { config, secrets } = this.context;
     const builtIn = setting.default?.(config);
     const warn = (cause: string) => void this.file.warnings.push({ subject: this.#where(line), cause });
@@ -206,14 +205,14 @@ class PolicyReader {
   }
 }
 
-function entriesOf(item: Item, advice: string): Entry[] {
+function entriesOf(item: YamlItem, advice: string): YamlEntry[] {
   if (item.kind === "empty") return [];
   if (item.kind === "map") return item.entries;
   throw new Mistake(item.line, advice);
 }
 
 /** A list within a list is an anchor's, as in [*oncall, U0456EFGH]. */
-function textsOf(item: Item): { text: string; line: number }[] {
+function textsOf(item: YamlItem): { text: string; line: number }[] {
   if (item.kind === "text") return [item];
   if (item.kind === "list") return item.items.flatMap(textsOf);
   if (item.kind === "empty") throw new Mistake(item.line, "A value is missing. A # starts a comment.");
@@ -226,7 +225,7 @@ function textsOf(item: Item): { text: string; line: number }[] {
 }
 
 /** What would follow "config <key>" in chat, once for each command that it would take. */
-function commandsIn(key: string, value: Item, { isRepeatable, takesFile, usage }: Setting<unknown>): string[] {
+function commandsIn(key: string, value: YamlItem, { isRepeatable, takesFile, usage }: Setting<unknown>): string[] {
   if (value.kind === "empty") throw new UserError(`${key} has no value. It takes ${usage}.`);
   const items = value.kind === "list" ? value.items : [value];
   if (!isRepeatable && items.some(({ kind }) => kind === "map"))

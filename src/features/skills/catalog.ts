@@ -1,7 +1,7 @@
 // Finds and reads the skills: folders with a SKILL.md, in the Agent Skills format.
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { LoadContext, Loader } from "../../bot/loader.js";
+import type { LoadContext, Loader } from "../../bot/feature.js";
 import { decodeLarge } from "../../secrets/large.js";
 import type { Fault } from "../../toolbox/port.js";
 import { UserError } from "../../util/errors.js";

@@ -15,7 +15,7 @@ const LAST_RETRY_MS = 60_000;
 const STABLE_AFTER_MS = 30_000;
 const RELIST_DELAY_MS = 100;
 
-interface Policy {
+interface InstancePolicy {
   /** Whether it restarts by itself after a failure. If not, the next call starts it. */
   restarts: boolean;
   idleMs?: number;
@@ -52,7 +52,7 @@ export class Instance {
   constructor(
     private readonly config: ServerConfig,
     private readonly options: McpOptions,
-    private readonly policy: Policy,
+    private readonly policy: InstancePolicy,
   ) {
     this.#previousStopped = policy.after;
   }
