@@ -25,13 +25,22 @@ it("gives a tool the traits of the shipped one that it replaces, and refuses tra
   expect((await faults())["odd.ts"]).toContain("traits may hold unnumbered");
 });
 
-it("has each shipped tool say of itself what its name meant in format 1", async () => {
+const RELEASED_TOOLS = `chart delete_file edit_file find_place get_forecast list_files read_file read_result run_js
+  share_file think web_fetch web_search write_file remember run_workflow list_workflows chain_of_thought_step
+  get_chain_summary clear_chain export_chain import_chain generate_hypotheses map_assumptions
+  calibrate_confidence`.split(/\s+/);
+
+it("has each tool of the first release say of itself what its name meant in format 1", async () => {
   const { toolbox } = await open({}, { extraTools: featureTools() });
-  const { tools } = await toolbox.inventory();
+  const tools = (await toolbox.inventory()).tools.filter(({ spec }) => RELEASED_TOOLS.includes(spec.name));
+  expect(tools).toHaveLength(RELEASED_TOOLS.length);
   const content = tools.map(({ spec }) => ({ type: "tool_use", id: spec.name, name: spec.name, input: {} }));
   const entry = decodeEntry(JSON.stringify({ ...replied(1, content, "tool_use"), v: 1, at: 0 }));
   expect(entry).toMatchObject({ v: 2 });
-  expect(entry.traits).toEqual(tools.map(({ traits }) => traits));
+  // A tool may have gained an argument since, such as chart's `from`, and a trait that describes it.
+  expect(tools.map(({ traits }) => traits)).toMatchObject(entry.traits);
+  const flags = ({ unnumbered, echoesInput }) => [unnumbered, echoesInput];
+  expect(tools.map(({ traits }) => flags(traits))).toEqual(entry.traits.map(flags));
 });
 
 it("loads each kind of file with no node_modules, and skips helpers", async () => {

@@ -22,8 +22,8 @@ test("each call says who asked, what was approved, who decided and how it ended"
     "T4|alert|chen||withdrawn|ana|chen|disputed T2|skipped",
     "T5|alert|chen|false|||||ok",
     "T6|alert|chen|false|||||ok",
-    "T7|alert|chen||denied||bo|Scaling hides the cause|denied",
-    "T8|alert|chen|true|approved|ana,bo|bo||ok",
+    "T7|alert|chen,bo||denied||bo|Scaling hides the cause|denied",
+    "T8|alert|chen,bo|true|approved|ana,bo|bo||ok",
   ]);
   expect(recordsIn(outage()).at(-1)).toMatchObject({ tool: "rollback", arguments: { to: "v41", region: "eu" } });
 });
