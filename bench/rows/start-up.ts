@@ -1,8 +1,7 @@
 // Row 7, second part: the time from spawning the product until it has answered a mention, of 2 instant turns, that is
 // sent the moment it says it is listening. One store holds 100,000 finished threads in 20 channels, and the other,
 // which stands in the floor's column, is empty. They take turns, each after one start that is not counted, and the
-// figure is the median of the rounds. The stored threads are copies of real ones, without the system prompt and tool
-// definitions that each log begins with: those would take gigabytes, and a start reads no finished thread's log.
+// figure is the median of the rounds. The stored threads are copies of real ones.
 import { parseThreadId } from "../../src/domain/identity.js";
 import type { Backend } from "../../src/store/backend.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
@@ -13,11 +12,6 @@ import { INSTANT } from "../questions.js";
 const ORIGINALS = 20;
 /** The writes that are under way together share a commit. */
 const BATCH = 2000;
-
-function withoutPrompt(line: string): string {
-  const event = JSON.parse(line);
-  return event.type === "briefed" ? JSON.stringify({ ...event, system: "", tools: [] }) : line;
-}
 
 export async function storeFinished(backend: Backend, id: string, lines: string[]) {
   const now = Date.now();
@@ -36,7 +30,7 @@ async function seed(setting: Setting, folder: string, threads: number) {
   const backend = openSqlite(folder, { exclusive: true });
   const copiesOfEach = threads / ORIGINALS - 1;
   for (const [original, id] of (await backend.threads({})).entries()) {
-    const lines = (await backend.read(id, 0)).map(withoutPrompt);
+    const lines = await backend.read(id, 0);
     await finish(backend, id, lines.length);
     // Both platforms' ids are digits, and the first ones are the time: these threads are older than any real one.
     const { channel, local } = parseThreadId(id);

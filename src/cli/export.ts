@@ -37,9 +37,9 @@ export async function exportThread(
 
 async function list(stores: Store[], mask: (text: string) => string): Promise<void> {
   const lines: string[] = [];
-  for (const { backend } of stores) {
-    for (const id of await backend.threads({ limit: MOST_LISTED })) {
-      const first = openingOf(stateOf({ entries: (await backend.read(id, 0)).map(decodeEntry) }));
+  for (const store of stores) {
+    for (const id of await store.backend.threads({ limit: MOST_LISTED })) {
+      const first = openingOf(stateOf({ entries: (await store.readLog(id)).map(decodeEntry) }));
       const question = oneLine(mask(first?.text ?? ""), 60).replace(/\p{Cc}/gu, "");
       if (first) lines.push(`${new Date(first.at).toISOString().slice(0, 16)}Z  ${id}  ${question}`);
     }

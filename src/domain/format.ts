@@ -5,7 +5,11 @@ import type { ToolTraits } from "./tool.js";
 
 export const encodeEvent = (event: ThreadEvent, at: number) => JSON.stringify({ v: FORMAT_VERSION, at, ...event });
 
-export const decodeEntry = (line: string): Entry => migrate(JSON.parse(line));
+export function decodeEntry(line: string): Entry {
+  const entry = JSON.parse(line);
+  if (entry.shared) throw new UserError("The store has lost the prompt that this thread refers to. Restore a backup.");
+  return migrate(entry);
+}
 
 export function migrate(entry: Entry): Entry {
   if (entry.v > FORMAT_VERSION)

@@ -20,6 +20,19 @@ export interface RecordWrite {
   value?: string;
 }
 
+/** The collections behind text that logs share: by digest, the text, and how many threads refer to it. */
+export const SHARED = "shared";
+export const SHARED_COUNTS = "shared-counts";
+/** The digests that one thread refers to. */
+export const sharedBy = (thread: string) => `shared-by/${thread}`;
+
+export interface AppendOptions {
+  now: number;
+  token?: string;
+  /** By digest, the JSON that the line refers to. It is stored with the line, and erased with its last thread. */
+  shared?: Record<string, string>;
+}
+
 export interface Backend {
   get(collection: string, key: string): Promise<string | undefined>;
   /** The values of these keys, in their order. */
@@ -43,7 +56,8 @@ export interface Backend {
   drop(collection: string): Promise<void>;
 
   /** Adds a line and makes the thread due. Returns the new length, or nothing if the key was used before. */
-  append(thread: string, key: string, line: string, by: { now: number; token?: string }): Promise<number | undefined>;
+  append(thread: string, key: string, line: string, options: AppendOptions): Promise<number | undefined>;
+  /** The lines as stored. `Store.readLog` fills in what they refer to. */
   read(thread: string, from: number): Promise<string[]>;
   firstLine(thread: string): Promise<string | undefined>;
   /** Takes a thread over. Returns undefined when there is no such thread. */

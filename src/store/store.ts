@@ -3,6 +3,7 @@ import type { Channel } from "../domain/identity.js";
 import type { Backend, RecordWrite } from "./backend.js";
 import { deletePieces, readBytes, type StoredBytes, writePieces } from "./bytes.js";
 import { ChannelIds } from "./channel-ids.js";
+import { readWhole, splitShared } from "./shared.js";
 
 /** One thread's log and blobs. */
 export interface ThreadStore {
@@ -78,8 +79,11 @@ export class Store {
   thread(id: string, now: () => number, token?: string): ThreadStore {
     const blobs = this.collection<StoredBytes>(`blobs/${id}`);
     return {
-      append: (key, line) => this.backend.append(id, key, line, { now: now(), token }),
-      read: (from) => this.backend.read(id, from),
+      append: (key, whole) => {
+        const { line, shared } = splitShared(whole);
+        return this.backend.append(id, key, line, { now: now(), token, shared });
+      },
+      read: (from) => this.readLog(id, from),
       sync: () => this.backend.sync(),
       putBlob: async (blob, data) => blobs.set(blob, await writePieces(blobs, blob, data)),
       async deleteBlob(blob) {
@@ -92,6 +96,10 @@ export class Store {
         return bytes;
       },
     };
+  }
+
+  readLog(id: string, from = 0): Promise<string[]> {
+    return readWhole(this.backend, id, from);
   }
 
   async eraseThread(id: string): Promise<void> {

@@ -1,5 +1,7 @@
 // What every backend and coordinator must do.
+
 import { describe, expect, test } from "vitest";
+import { decodeEntry, encodeEvent } from "../../src/domain/format.js";
 import { type Backend, LeaseLost } from "../../src/store/backend.js";
 import type { Coordinator } from "../../src/store/coordinator.js";
 import { Store } from "../../src/store/store.js";
@@ -28,6 +30,38 @@ export function storeContract(name: string, open: () => Promise<Subject>): void 
 function threadContract(open: () => Promise<Subject>): void {
   const now = 1;
   const tokenOf = async (backend: Backend) => (await backend.lease("t"))?.token ?? "";
+
+  test("a prompt is stored once, read back whole, and erased with the last thread that refers to it", async () => {
+    const store = new Store((await open()).backend);
+    const { backend } = store;
+    const tools = (word: string) => [{ name: "t", description: `${word} é\uD83D `.repeat(99), input_schema: {} }];
+    const briefed = (word: string) =>
+      encodeEvent({ type: "briefed", system: "Help. ".repeat(99), added: tools(word), removed: [] }, now);
+    const began = encodeEvent({ type: "challenge_began", challenge: 1, model: "m", tools: tools("common") }, now);
+    const logs = { "a/1": [briefed("common"), began, briefed("walrus")], "b/1": [briefed("common")] };
+    const append = (id: string, key: string, line: string) => store.thread(id, () => now).append(key, line);
+    const texts = async () => (await backend.entries("shared")).map(([, json]) => json);
+    for (const [id, lines] of Object.entries(logs))
+      for (const [key, line] of lines.entries()) await append(id, String(key), line);
+    await append("b/1", "0", briefed("repeated key"));
+    await expect(store.thread("b/1", () => now, "old").append("1", briefed("fenced"))).rejects.toThrow(LeaseLost);
+
+    expect(await texts()).toHaveLength(3);
+    expect((await backend.read("a/1", 0)).join()).not.toMatch(/Help|common|walrus/);
+    expect(await store.readLog("a/1")).toEqual(logs["a/1"]);
+    await store.eraseThread("a/1");
+    await store.eraseThread("a/1");
+    expect((await texts()).join()).not.toContain("walrus");
+    expect(await store.readLog("b/1")).toEqual(logs["b/1"]);
+    await store.eraseThread("b/1");
+    expect(await backend.collections("shared")).toEqual([]);
+
+    await append("c/1", "0", began);
+    expect(await store.readLog("c/1")).toEqual([began]);
+    await backend.drop("shared");
+    const [lost = ""] = await store.readLog("c/1");
+    expect(() => decodeEntry(lost)).toThrow("lost the prompt");
+  });
 
   test("concurrent appends are all kept, and each key once", async () => {
     const { backend } = await open();

@@ -47,7 +47,7 @@ export async function* readAudit(store: Store, query: AuditQuery): AsyncGenerato
   for (const thread of threads.reverse()) {
     // The embedded store reads synchronously, and a bot has other work to do.
     await yieldToEventLoop();
-    const lines = await store.backend.read(thread, 0);
+    const lines = await store.readLog(thread);
     let records: AuditRecord[] = [];
     try {
       records = recordsOf(thread, lines.map(decodeEntry), mask);

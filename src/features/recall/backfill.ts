@@ -76,7 +76,7 @@ async function claim(services: Services, by: string): Promise<boolean> {
 
 /** A failing store ends the backfill until its next turn, but a damaged log costs only itself. */
 async function readEntry({ store, now, secrets, logger }: Services, thread: string): Promise<IndexEntry | undefined> {
-  const lines = await store.backend.read(thread, 0);
+  const lines = await store.readLog(thread);
   try {
     const log = new ThreadLog(thread, { ...memoryStore(), read: async () => lines }, now);
     await log.sync();

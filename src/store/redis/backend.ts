@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { DAY_MS } from "../../util/time.js";
-import { type Backend, type Fence, fromKey, LeaseLost, toKey } from "../backend.js";
+import { type Backend, type Fence, fromKey, LeaseLost, SHARED, SHARED_COUNTS, sharedBy, toKey } from "../backend.js";
 import { PREFIX } from "./connection.js";
 import { script } from "./script.js";
 
@@ -12,12 +12,17 @@ const COLLECTION = `${PREFIX}:records:`;
 const FENCED = -1;
 
 // Thread scripts take KEYS log, meta, due, updated, and ARGV thread, token, then their own.
+// Those that append and erase also take KEYS shared, its counts, and the digests that the thread refers to.
 const FENCE = `if ARGV[2] ~= "" and redis.call("HGET", KEYS[2], "token") ~= ARGV[2] then return ${FENCED} end`;
 
 const append = script<number>(`${FENCE}
   if redis.call("HSETNX", KEYS[2], "key:" .. ARGV[3], 1) == 0 then return 0 end
   redis.call("ZADD", KEYS[3], 0, ARGV[1])
   redis.call("ZADD", KEYS[4], ARGV[5], ARGV[1])
+  for at = 6, #ARGV, 2 do
+    if redis.call("HSETNX", KEYS[7], ARGV[at], 1) == 1 then redis.call("HINCRBY", KEYS[6], ARGV[at], 1) end
+    redis.call("HSETNX", KEYS[5], ARGV[at], ARGV[at + 1])
+  end
   return redis.call("RPUSH", KEYS[1], ARGV[4])`);
 
 const lease = script<number>(`
@@ -36,7 +41,13 @@ const settle = script<number>(`${FENCE}
 const erase = script<number>(`
   redis.call("ZREM", KEYS[3], ARGV[1])
   redis.call("ZREM", KEYS[4], ARGV[1])
-  return redis.call("UNLINK", KEYS[1], KEYS[2])`);
+  for _, digest in ipairs(redis.call("HKEYS", KEYS[7])) do
+    if redis.call("HINCRBY", KEYS[6], digest, -1) == 0 then
+      redis.call("HDEL", KEYS[5], digest)
+      redis.call("HDEL", KEYS[6], digest)
+    end
+  end
+  return redis.call("UNLINK", KEYS[1], KEYS[2], KEYS[7])`);
 
 // Values are JSON, so the empty string can stand for "none".
 const WRITE = `local function write(hash, key, value)
@@ -64,6 +75,10 @@ const increment = script<null>(`
 const logOf = (thread: string) => `${PREFIX}:log:${thread}`;
 const metaOf = (thread: string) => `${PREFIX}:thread:${thread}`;
 const keysOf = (thread: string) => [logOf(thread), metaOf(thread), DUE, UPDATED];
+const keysWithShared = (thread: string) => [
+  ...keysOf(thread),
+  ...[SHARED, SHARED_COUNTS, sharedBy(thread)].map((name) => COLLECTION + name),
+];
 
 function unlessFenced(thread: string, result: number): number {
   if (result === FENCED) throw new LeaseLost(thread);
@@ -105,8 +120,10 @@ export function redisBackend(redis: Redis): Backend {
     },
     drop: async (collection) => void (await drop(redis, [COLLECTION + collection])),
 
-    append: async (thread, key, line, { now, token = "" }) =>
-      unlessFenced(thread, await append(redis, keysOf(thread), thread, token, toKey(key), line, now)) || undefined,
+    async append(thread, key, line, { now, token = "", shared = {} }) {
+      const args = [thread, token, toKey(key), line, now, ...Object.entries(shared).flat()];
+      return unlessFenced(thread, await append(redis, keysWithShared(thread), ...args)) || undefined;
+    },
     read: (thread, from) => redis.lrange(logOf(thread), from, -1),
     firstLine: async (thread) => (await redis.lindex(logOf(thread), 0)) ?? undefined,
     async lease(thread) {
@@ -129,7 +146,7 @@ export function redisBackend(redis: Redis): Backend {
       );
       return newest.filter((thread) => thread.startsWith(prefix)).slice(0, limit);
     },
-    erase: async (thread) => void (await erase(redis, keysOf(thread), thread)),
+    erase: async (thread) => void (await erase(redis, keysWithShared(thread), thread)),
     // With `appendfsync always`, Redis has synced a write before it answers.
     sync: async () => {},
     // Redis rewrites its own append-only file as that grows.

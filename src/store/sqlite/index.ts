@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../../util/errors.js";
 import { DAY_MS } from "../../util/time.js";
-import { type Backend, fromKey, LeaseLost, toKey } from "../backend.js";
+import { type Backend, fromKey, LeaseLost, SHARED, SHARED_COUNTS, sharedBy, toKey } from "../backend.js";
 import { BUSY_TIMEOUT_MS, Database } from "./database.js";
 
 export const DATABASE_FILE = "thinkthread.db";
@@ -77,6 +77,21 @@ function backendOver(db: Database, lock?: Database): Backend {
     if (value === undefined) db.run("DELETE FROM records WHERE collection = ? AND key = ?", collection, toKey(key));
     else db.run("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", collection, toKey(key), value);
   };
+  const refer = (thread: string, digest: string, json: string) => {
+    if (get(sharedBy(thread), digest)) return;
+    const count = Number(get(SHARED_COUNTS, digest) ?? 0);
+    put(sharedBy(thread), digest, "1");
+    put(SHARED_COUNTS, digest, String(count + 1));
+    if (count === 0) put(SHARED, digest, json);
+  };
+  const release = (thread: string, digest: string) => {
+    const count = Number(get(SHARED_COUNTS, digest)) - 1;
+    put(sharedBy(thread), digest, undefined);
+    put(SHARED_COUNTS, digest, count > 0 ? String(count) : undefined);
+    if (count === 0) put(SHARED, digest, undefined);
+  };
+  const keysOf = (collection: string) =>
+    column("SELECT key FROM records WHERE collection = ?", collection).map(fromKey);
   const head = (thread: string) =>
     db.row<[number, string | null]>("SELECT length, token FROM threads WHERE id = ?", thread);
   const fenced = async <Result>(thread: string, token: string | undefined, change: (length: number) => Result) => {
@@ -120,7 +135,7 @@ function backendOver(db: Database, lock?: Database): Backend {
         for (const [key, amount] of Object.entries(amounts))
           put(collection, key, String(Number(get(collection, key) ?? 0) + amount));
       }),
-    keys: async (collection) => column("SELECT key FROM records WHERE collection = ?", collection).map(fromKey),
+    keys: async (collection) => keysOf(collection),
     entries: async (collection) =>
       db
         .rows<[string, string]>("SELECT key, value FROM records WHERE collection = ?", collection)
@@ -129,10 +144,11 @@ function backendOver(db: Database, lock?: Database): Backend {
       column("SELECT DISTINCT collection FROM records WHERE collection >= ? AND collection < ?", prefix, upTo(prefix)),
     drop: (collection) => db.write(() => void db.run("DELETE FROM records WHERE collection = ?", collection)),
 
-    append: (thread, key, line, { now, token }) =>
+    append: (thread, key, line, { now, token, shared = {} }) =>
       fenced(thread, token, (length) => {
         if (!db.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", thread, length, toKey(key), line))
           return undefined;
+        for (const [digest, json] of Object.entries(shared)) refer(thread, digest, json);
         db.run(
           `INSERT INTO threads (id, length, updated_at, due_at) VALUES (?, ?, ?, 0)
            ON CONFLICT DO UPDATE SET length = excluded.length, updated_at = excluded.updated_at, due_at = 0`,
@@ -172,6 +188,7 @@ function backendOver(db: Database, lock?: Database): Backend {
       ),
     erase: (thread) =>
       db.write(() => {
+        for (const digest of keysOf(sharedBy(thread))) release(thread, digest);
         db.run("DELETE FROM events WHERE thread = ?", thread);
         db.run("DELETE FROM threads WHERE id = ?", thread);
       }),
