@@ -3,6 +3,7 @@ import { noteOnEarlier, pathSchema } from "./lib/files.js";
 
 export default defineTool<{ path: string }>({
   name: "delete_file",
+  onDemand: true,
   description:
     "Delete one of this channel's files. It is kept as an earlier version until its room is needed. Use it when someone asks, or to clear away your own scratch files " +
     "when the channel is out of space.",

@@ -9,6 +9,7 @@ const QUICK_COMPARISONS = 2e7;
 
 export default defineTool<Omit<Edit, "text">>({
   name: "edit_file",
+  onDemand: true,
   description:
     "Replace a passage in one of this channel's text files. Read the file first: old_text must match exactly, " +
     "and in one place only unless replace_all is true.",

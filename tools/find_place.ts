@@ -18,6 +18,7 @@ interface FoundPlace {
 
 export default defineTool<{ name: string; country_code?: string; count: number }>({
   name: "find_place",
+  onDemand: true,
   description:
     "Find a town, city or postal code, and get the latitude and longitude that get_forecast takes. " +
     "Places share names: choose by region and country, and say which one you chose. It does not know street addresses.",

@@ -43,6 +43,7 @@ const weekdayOf = (date: string) => new Date(date).toLocaleDateString("en", { we
 
 export default defineTool<{ latitude: number; longitude: number; days: number; units: keyof typeof UNITS }>({
   name: "get_forecast",
+  onDemand: true,
   description:
     "Current weather and a daily forecast of 1 to 7 days, from Open-Meteo. Use find_place first if you only have a " +
     "name. Dates and times are local to the place, and null means that there is no data. Credit Open-Meteo.com in your answer.",

@@ -23,10 +23,11 @@ export async function briefingFor(deps: LoopDeps, setup: Setup, run: Run): Promi
 
   const opening = run.isBriefed ? undefined : await deps.runBriefing();
   const guides = Object.entries(setup.guides).flatMap(([name, guide]) => (isAvailable(name) ? guide : []));
+  const loadable = setup.onDemand?.filter(isAvailable) ?? [];
   const texts = [opening?.text, ...servers.values(), isLastTurn && frame("bot_notice", LAST_TURN)];
   return {
     type: "briefed",
-    system: frozen ? undefined : systemPrompt(guides),
+    system: frozen ? undefined : systemPrompt(guides, loadable),
     instructions: hasNewInstructions ? setup.instructions : undefined,
     added,
     removed,
@@ -93,7 +94,11 @@ Lead with the answer, and keep it short enough to read on a phone. Write Markdow
 as [T3]: put it after a claim that rests on that result, and [S2] after one that rests on a step. \
 Citations are checked, so cite nothing that failed or is in doubt. Say plainly what you could not find out.`;
 
-const systemPrompt = (guides: string[]) => [BASICS, ...guides, ANSWERING].join("\n\n");
+const moreTools = (names: string[]) =>
+  names.length > 0 ? [`# More tools\nLoad these by name when you need them: ${names.join(", ")}.`] : [];
+
+const systemPrompt = (guides: string[], loadable: string[]) =>
+  [BASICS, ...guides, ...moreTools(loadable), ANSWERING].join("\n\n");
 
 /** A server is not trusted as the channel's admins are, so its words go in a data tag and never in the system role. */
 const serverInstructions = (server: string, words: string) =>

@@ -39,6 +39,8 @@ export interface Setup {
   tools: ReadonlyMap<string, Tool>;
   /** What the model is told of. With many tools, the rest are found by search. */
   offered: readonly ToolSpec[];
+  /** The tools that the prompt names, and that the model can load. */
+  onDemand?: readonly string[];
   /** Tools that exist, but that the channel has switched off. */
   switchedOff: ReadonlyMap<string, Tool>;
   /** By a tool's name, a section of the system prompt that teaches it. It is included only if the tool is offered. */

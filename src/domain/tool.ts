@@ -155,6 +155,8 @@ export interface Tool {
   /** What its MCP server says about how to use its tools. The same for each tool of that server. */
   serverInstructions?: string;
   readOnly: boolean;
+  /** The prompt only names it, until the model asks for it. */
+  onDemand?: boolean;
   traits?: ToolTraits;
   /** Every call waits for an admin, whatever the channel allows. The argument that holds code is shown as code. */
   needsAdmin?: { codeArgument?: string };

@@ -19,6 +19,8 @@ export interface ToolDefinition<Input = Record<string, unknown>> {
   needsApproval?: boolean | ((input: Input, context: ToolContext) => boolean | Promise<boolean>);
   /** Replaces the default time limit. */
   timeoutMs?: number;
+  /** For a shipped tool that few questions need: the prompt names it, and `find_tools` loads it. Yours are always offered. */
+  onDemand?: boolean;
   /** Few tools need these. A tool that replaces a shipped one keeps that one's traits. */
   traits?: ToolTraits;
   /** To fail, throw: the model reads the message. */

@@ -99,6 +99,8 @@ export function toTool(definition: unknown, source: string): Tool {
     spec: { name, description, input_schema: inputSchema },
     source,
     readOnly,
+    // A user's edited copy of a shipped tool still has the flag, and is offered like any other tool of theirs.
+    onDemand: source === "built-in" && definition.onDemand,
     traits: definition.traits,
     timeoutMs,
     parse,

@@ -1,6 +1,6 @@
 // Which tools a channel may call, and which of them the model is told of up front.
 
-import { permits, type ToolFilter } from "../domain/settings.js";
+import { isNamedIn, permits, type ToolFilter } from "../domain/settings.js";
 import type { Tool, ToolSpec } from "../domain/tool.js";
 import type { Inventory, Toolbox } from "./port.js";
 
@@ -12,6 +12,8 @@ interface Toolset {
   tools: ReadonlyMap<string, Tool>;
   switchedOff: ReadonlyMap<string, Tool>;
   upFront: ToolSpec[];
+  /** The tools that the prompt only names. */
+  onDemand: string[];
 }
 
 const cache = new WeakMap<Inventory, Map<string, Toolset>>();
@@ -31,11 +33,15 @@ function select(inventory: Inventory, filter: ToolFilter | undefined, isHelpChan
   const local = permitted.filter(({ source }) => !source.startsWith("mcp:"));
   const preferred = local.length <= MAX_OFFERED ? local : local.filter(({ source }) => source !== "local");
   const hasTooMany = permitted.length > MAX_OFFERED;
-  const callable = hasTooMany ? [...permitted, ...search] : permitted;
+  const canLoad = search[0]?.source === "built-in" && permits(filter && { ...filter, allow: [] }, FIND_TOOLS);
+  const onDemand = permitted.filter((tool) => canLoad && tool.onDemand && !isNamedIn(filter, tool.spec.name));
+  const neededSearch = hasTooMany || onDemand.length > 0 ? search : [];
+  const offered = (hasTooMany ? preferred : permitted).filter((tool) => !onDemand.includes(tool));
   return {
-    tools: byName(callable),
+    tools: byName([...permitted, ...neededSearch]),
     switchedOff: byName(others.filter(({ spec }) => !permits(filter, spec.name))),
-    upFront: (hasTooMany ? [...preferred, ...search] : permitted).map(({ spec }) => spec),
+    upFront: [...offered, ...neededSearch].map(({ spec }) => spec),
+    onDemand: onDemand.map(({ spec }) => spec.name),
   };
 }
 

@@ -38,3 +38,16 @@ test("a channel's filter comes first, deny wins, and an allow list keeps the sea
   expect([tools.has("own_1"), switchedOff.has("own_1")]).toEqual([false, true]);
   expect(offered(inventory, { allow: ["mcp_*"], deny: [] })).toEqual([FIND_TOOLS]);
 });
+
+test.each([
+  ["by default", "built-in", undefined, ["chart", FIND_TOOLS], ["rare"]],
+  ["switched on by name", "built-in", { allow: [], deny: [], on: ["rare"] }, ["chart", "rare"], []],
+  ["allowed by a pattern", "built-in", { allow: ["r*"], deny: [] }, [FIND_TOOLS], ["rare"]],
+  ["switched off", "built-in", { allow: [], deny: ["rare"] }, ["chart"], []],
+  ["with the search switched off", "built-in", { allow: [], deny: [FIND_TOOLS] }, ["chart", "rare"], []],
+  ["in a user's copy", "local", undefined, ["chart", "rare"], []],
+])("a tool that loads on demand, %s", (_name, source, filter, upFront, onDemand) => {
+  const rare = toTool({ name: "rare", description: "Rare.", input_schema: {}, onDemand: true, execute() {} }, source);
+  const inventory = { ...inventoryOf({}), tools: [...inventoryOf({}).tools, rare] };
+  expect([offered(inventory, filter), toolsetFor(inventory, filter).onDemand]).toEqual([upFront, onDemand]);
+});

@@ -34,6 +34,7 @@ async function checkName(name: string, { services, channel }: CallScope): Promis
 
 const makeTool: FeatureTool<MadeDefinition> = {
   name: "make_tool",
+  onDemand: true,
   description:
     "Saves a script as a read-only tool of this channel, or replaces one made before, when people want it for reuse. " +
     "Try it in run_js first. An admin must approve.",

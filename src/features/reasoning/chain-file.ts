@@ -24,6 +24,7 @@ const FILE_SCHEMA = objectSchema({ file_path: filePath.schema }, ["file_path"]);
 
 export const exportChain: ReasoningTool<{ file_path: string }> = {
   name: "export_chain",
+  onDemand: true,
   description:
     "Saves the team's record of findings as a JSON file that import_chain reads: every step with its history, " +
     "staleness and objections. Replaces any file at that path.",
@@ -36,6 +37,7 @@ export const exportChain: ReasoningTool<{ file_path: string }> = {
 
 export const importChain: ReasoningTool<{ file_path: string }> = {
   name: "import_chain",
+  onDemand: true,
   description:
     "Replaces the team's record of findings with the steps in a file: one that export_chain wrote, or a JSON list " +
     "of chain_of_thought_step inputs. If a step is not valid, it is named and nothing changes.",

@@ -43,6 +43,7 @@ const ANGLES = [
 
 export const generateHypotheses: ReasoningTool<{ observation: string; hypothesis_count: number }> = {
   name: "generate_hypotheses",
+  onDemand: true,
   description:
     "A scaffold for competing explanations of an observation: up to four fixed angles (scientific, intuitive, " +
     "contrarian, systematic), each with a question and a way to test the answer. It is a heuristic and does not " +
@@ -111,6 +112,7 @@ const DEEP_QUESTIONS = [
 
 export const mapAssumptions: ReasoningTool<{ statement: string; depth: "surface" | "deep" }> = {
   name: "map_assumptions",
+  onDemand: true,
   description:
     'A scaffold for checking what a statement takes for granted. It is a heuristic that finds whole English words such as "clearly" ' +
     'and "must" and asks a question about each, so it misses whatever the wording does not signal. List the ' +
@@ -168,6 +170,7 @@ const shown = (value: number) => Math.min(1, Math.max(0, value)).toFixed(2);
 
 export const calibrateConfidence: ReasoningTool<{ prediction: string; initial_confidence: number; context: string }> = {
   name: "calibrate_confidence",
+  onDemand: true,
   description:
     "A scaffold for a second look at a confidence before it goes into the team's record of findings. It is a " +
     "heuristic, not a statistical calibration: fixed rules about English wording move the value toward 0.5. " +

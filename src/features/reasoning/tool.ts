@@ -30,6 +30,7 @@ export interface ReasoningContext {
 
 export interface ReasoningTool<Input = never> {
   name: (typeof REASONING_TOOL_NAMES)[number];
+  onDemand?: boolean;
   description: string;
   input_schema: Record<string, unknown>;
   /**

@@ -74,6 +74,7 @@ const EXCERPT_LENGTH = 160;
 
 export const getChainSummary: ReasoningTool<unknown> = {
   name: "get_chain_summary",
+  onDemand: true,
   description:
     "Summarizes the team's record of findings: stages covered, confidence overall and by stage, the weakest step, " +
     "open contradictions, assumptions, and which steps are stale or disputed.",
@@ -103,6 +104,7 @@ export const getChainSummary: ReasoningTool<unknown> = {
 
 export const clearChain: ReasoningTool<unknown> = {
   name: "clear_chain",
+  onDemand: true,
   description:
     "Empties the team's record of findings for this conversation, to start on a different problem. To correct one " +
     "step, revise it instead. To keep a copy, call export_chain first.",

@@ -36,6 +36,7 @@ const store = (log: ThreadLog, call: number | string, value: StoredProposal) =>
 
 export const proposeSchedule: FeatureTool<{ name: string; when: string; question?: string; if_changed?: boolean }> = {
   name: PROPOSE_SCHEDULE,
+  onDemand: true,
   description:
     'For "do this every weekday at 9": proposes to repeat this thread\'s read-only calls on a timetable, which an ' +
     "admin confirms. Make the calls first.",

@@ -93,8 +93,13 @@ export async function setupOf(
 ): Promise<Setup> {
   const { channel, key } = data;
   const [settings, inventory] = await Promise.all([data.settings(), inventoryOf(toolbox, data)]);
-  const { tools, switchedOff, upFront } = toolsetFor(inventory, settings.tools, isHelpChannel(channel, settings));
-  const searchedFor = [...state.foundTools].flatMap((name) => tools.get(name)?.spec ?? []);
+  const { tools, switchedOff, upFront, onDemand } = toolsetFor(
+    inventory,
+    settings.tools,
+    isHelpChannel(channel, settings),
+  );
+  const kept = onDemand.filter((name) => state.transcript.offered.has(name));
+  const loaded = [...kept, ...state.foundTools].flatMap((name) => tools.get(name)?.spec ?? []);
   return {
     model: modelFor(settings, state),
     fallback: settings.fallback,
@@ -104,7 +109,8 @@ export async function setupOf(
     instructions: settings.instructions,
     tools,
     switchedOff,
-    offered: [...new Set([...upFront, ...searchedFor])],
+    offered: [...new Set([...upFront, ...loaded])],
+    onDemand,
     guides: GUIDES,
     thinkingAids: thinkingAids(tools, settings.tools),
     approvals: {
