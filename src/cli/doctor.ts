@@ -6,7 +6,10 @@ import { loadEnvFile } from "../config/env-file.js";
 import { type Config, hasChatPlatform, readConfig } from "../config/index.js";
 import { VARIABLES } from "../config/variables.js";
 import type { Diagnosis } from "../domain/diagnosis.js";
+import type { Policy } from "../domain/policy.js";
+import { NO_POLICY } from "../domain/policy.js";
 import type { ToolSpec } from "../domain/tool.js";
+import { policyIn } from "../features/policy/index.js";
 import { slackOptions, slackPortProblem } from "../runtime/platforms.js";
 import { proxyWarnings } from "../runtime/proxy-warnings.js";
 import { closeStorage, openStorage, requireDurable } from "../runtime/storage.js";
@@ -25,20 +28,24 @@ import {
   lineOf,
   markOf,
   passed,
-  tryClaude,
   tryDiscord,
+  tryModel,
   trySlack,
   warning,
   withTimeLimit,
 } from "./setup/checks.js";
+import { modelsInUse } from "./setup/models-in-use.js";
+
+const MODEL_VARIABLES = /^((ANTHROPIC|OPENAI|AWS|CLOUDSDK|THINKTHREAD_OPENAI)_|THINKTHREAD_MODEL$)/;
 
 /** `reads` matches the variables that a check cannot go without. */
 const CHECKS = [
-  { subject: "Claude", reads: /^(ANTHROPIC_|THINKTHREAD_MODEL$)/, run: tryClaude },
   { subject: "Slack", reads: /^SLACK_/, run: checkSlackSettings },
   { subject: "Discord", reads: /^DISCORD_/, run: tryDiscord },
   { subject: "Store", reads: /^THINKTHREAD_REDIS_URL$/, run: diagnoseStore },
 ];
+
+const MOST_PLACES = 3;
 
 export async function doctor(): Promise<void> {
   const { config, findings, unknown } = readVariables(process.env);
@@ -50,12 +57,16 @@ export async function doctor(): Promise<void> {
   };
 
   report(findings);
-  // The tools load first: the Claude check sends them, and a file that blocks would make other checks time out.
+  // The tools load first: the models' checks send them, and a file that blocks would make other checks time out.
   const toolbox = await checkToolbox(config, secrets);
-  const running = CHECKS.map(({ subject, reads, run }) =>
+  const checks = [
+    { subject: "Models", reads: MODEL_VARIABLES, run: () => checkModels(config, toolbox, unknown) },
+    ...CHECKS,
+  ];
+  const running = checks.map(({ subject, reads, run }) =>
     unknown.some((name) => reads.test(name))
       ? [warning(subject, "Not checked until its variables can be read.")]
-      : run(config, toolbox.tools),
+      : run(config),
   );
   for (const check of running) report(await check);
   if (!hasChatPlatform(config) && !unknown.some((name) => /^(SLACK|DISCORD)_/.test(name)))
@@ -66,6 +77,20 @@ export async function doctor(): Promise<void> {
 
   console.log(faults > 0 ? `\n${plural(faults, "fault")} to fix.` : "\nNo faults.");
   if (faults > 0) process.exitCode = 1;
+}
+
+async function checkModels(config: Config, { policy, tools }: CheckedToolbox, unknown: string[]): Promise<Diagnosis[]> {
+  const models = await modelsInUse(config, policy, !unknown.includes(VARIABLES.redisUrl.name));
+  const findings = await Promise.all(
+    [...models].map(async ([model, places]) => {
+      const more = places.length > MOST_PLACES ? ` and ${places.length - MOST_PLACES} more` : "";
+      const where = places.length > 0 ? ` ${model} is named by ${places.slice(0, MOST_PLACES).join(", ")}${more}.` : "";
+      const found = await tryModel({ ...config, model }, tools);
+      return found.map((finding) => (finding.ok ? finding : { ...finding, detail: finding.detail + where }));
+    }),
+  );
+  // Each of a vendor's models reports the same credentials.
+  return [...new Map(findings.flat().map((finding) => [JSON.stringify(finding), finding])).values()];
 }
 
 async function checkSlackSettings(config: Config): Promise<Diagnosis[]> {
@@ -142,8 +167,15 @@ function diagnoseStore(config: Config): Promise<Diagnosis[]> {
   });
 }
 
-/** `tools` are those that a channel is offered. The toolbox gives each file and server 10 s, so this needs no limit. */
-async function checkToolbox(config: Config, secrets: Secrets): Promise<{ findings: Diagnosis[]; tools: ToolSpec[] }> {
+interface CheckedToolbox {
+  findings: Diagnosis[];
+  /** Those that a channel is offered. */
+  tools: ToolSpec[];
+  policy: Policy;
+}
+
+/** The toolbox gives each file and server 10 s, so this needs no limit. */
+async function checkToolbox(config: Config, secrets: Secrets): Promise<CheckedToolbox> {
   const uncaught: Diagnosis[] = [];
   const error = (_fields: object, message: string) => {
     if (message.startsWith(UNCAUGHT)) uncaught.push(fault("Tools", `${message}. Catch it where it starts.`));
@@ -157,10 +189,11 @@ async function checkToolbox(config: Config, secrets: Secrets): Promise<{ finding
     return {
       findings: [...describe(inventory), ...uncaught, ...proxied, ...reports.flatMap(aboutFiles)],
       tools: toolsetFor(inventory, undefined).upFront,
+      policy: policyIn(toolbox.loaded),
     };
   } catch (error) {
     const detail = `${messageOf(error)}. Check THINKTHREAD_TOOLS_DIR, or install thinkthread again.`;
-    return { findings: [fault("Tools", detail)], tools: [] };
+    return { findings: [fault("Tools", detail)], tools: [], policy: NO_POLICY };
   }
 }
 

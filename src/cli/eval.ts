@@ -5,7 +5,7 @@ import { type EvalPlan, runSuite } from "../eval/run.js";
 import { score } from "../eval/score.js";
 import { readSuite } from "../eval/suite.js";
 import { openRouter } from "../models/index.js";
-import { createPricing } from "../models/prices.js";
+import { createPricing, hasPrice, howToPrice } from "../models/prices.js";
 import { agentLimits } from "../runtime/work/loop-deps.js";
 import { largeMasks } from "../secrets/large.js";
 import { Secrets } from "../secrets/mask.js";
@@ -85,11 +85,9 @@ function option<Value>(flag: string, parse: Parser<Value>, given: string): Value
   return value;
 }
 
-function pricingFor({ prices }: Config, model: string) {
-  const priceOf = createPricing(prices);
-  if (!priceOf(model, { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }).isPriceUnknown) return priceOf;
-  const example = JSON.stringify({ [model]: { input: 1, output: 5 } });
+function pricingFor({ prices, vertexRegion }: Config, model: string) {
+  if (hasPrice(prices, model)) return createPricing(prices, vertexRegion);
   throw new UserError(
-    `${model} has no known price, so the spend cap could not be kept. Check the id, or give its dollars per million tokens (0 if it is free): THINKTHREAD_PRICES='${example}'`,
+    `${model} has no known price, so the spend cap could not be kept. Check the id, or ${howToPrice(model)}`,
   );
 }

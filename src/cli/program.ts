@@ -51,17 +51,30 @@ program
 
 program
   .command("init")
-  .description("ask for each token, check it, and write .env, mcp_config.json and a sample tool")
+  .description(
+    "ask for the model, each token and the admins, check them, and write .env, mcp_config.json and a sample tool",
+  )
+  .option("--model <id>", "such as claude-sonnet-5-6, or an id after openai:, bedrock:, vertex: or foundry:")
   .option("--anthropic-key <key>", "in place of being asked")
+  .option("--openai-key <key>", "for an openai: model")
+  .option("--openai-url <url>", "the address of a compatible server")
+  .option("--aws-region <region>", "for a bedrock: model")
+  .option("--bedrock-key <key>", "a Bedrock API key (default: AWS's usual credentials)")
+  .option("--vertex-region <region>", "for a vertex: model")
+  .option("--vertex-project <id>", "its Google Cloud project")
+  .option("--vertex-key-file <path>", "a credentials file (default: Google's usual credentials)")
+  .option("--foundry-resource <name>", "for a foundry: model")
+  .option("--foundry-key <key>", "that resource's key")
   .option("--slack-bot-token <token>", "starts with xoxb-")
   .option("--slack-app-token <token>", "starts with xapp-")
   .option("--discord-token <token>", "the bot's token")
+  .option("--admins <ids>", "user ids, with commas between them")
   .option("--no-check", "write the tokens without trying them")
   .action(async (options) => (await import("./init.js")).init(options));
 
 program
   .command("doctor")
-  .description("check the key, the model, tokens, store, tools and servers, and say how to fix each fault")
+  .description("check every model in use, the keys, tokens, store, tools and servers, and say how to fix each fault")
   .action(async () => (await import("./doctor.js")).doctor());
 
 const tools = program

@@ -95,7 +95,7 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
       throw new UserError(`${name} is switched off in the terminal, whose tools come from ${from}.`);
     }
     const searchWeb = async (query: string, signal: AbortSignal) => {
-      const priceOf = createPricing(config.prices);
+      const priceOf = createPricing(config.prices, config.vertexRegion);
       const onUsage = (usage: Usage) =>
         new Ledger(store, Date.now).record({
           channel: channel.key,

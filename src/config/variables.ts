@@ -1,4 +1,6 @@
 // Every variable that the bot reads. .env.example and docs/configuration.md are generated from this table.
+import type { Environment } from "../util/network.js";
+import { isCloudCredential } from "./clouds.js";
 
 /** Returns the value, or an Error whose message follows the variable's name. No message may repeat a secret. */
 export type Parser<Value> = (text: string) => Value | Error;
@@ -132,6 +134,56 @@ export const SECTIONS = {
       prices,
       "{}",
       'Dollars per million tokens, over the built-in table: {"my-model":{"input":1,"output":5}}.',
+    ),
+  },
+  Clouds: {
+    awsRegion: optional("AWS_REGION", text, "The region for bedrock: models, such as us-east-1."),
+    awsDefaultRegion: optional("AWS_DEFAULT_REGION", text, "Used when AWS_REGION is empty."),
+    bedrockKey: optional(
+      "AWS_BEARER_TOKEN_BEDROCK",
+      token,
+      "A Bedrock API key. When empty: the access key below, or else AWS's usual search, such as AWS_PROFILE or the machine's role.",
+    ),
+    awsKeyId: optional("AWS_ACCESS_KEY_ID", token, "An AWS access key's id."),
+    awsSecretKey: optional("AWS_SECRET_ACCESS_KEY", token, "That key's secret."),
+    awsSessionToken: optional("AWS_SESSION_TOKEN", token, "That key's session token, if it is temporary."),
+    bedrockUrl: optional(
+      "ANTHROPIC_BEDROCK_BASE_URL",
+      url("http", "https"),
+      "Another address for Bedrock's InvokeModel API.",
+    ),
+    bedrockMantleUrl: optional(
+      "ANTHROPIC_BEDROCK_MANTLE_BASE_URL",
+      url("http", "https"),
+      "Another address for Bedrock's Messages API.",
+    ),
+    vertexRegion: optional(
+      "CLOUD_ML_REGION",
+      text,
+      "The region for vertex: models: global, us, eu, or one such as us-east5.",
+    ),
+    vertexProject: optional(
+      "ANTHROPIC_VERTEX_PROJECT_ID",
+      token,
+      "The Google Cloud project. When empty: GOOGLE_CLOUD_PROJECT, or that of the credentials.",
+    ),
+    googleKeyFile: optional(
+      "GOOGLE_APPLICATION_CREDENTIALS",
+      text,
+      "The path of a Google credentials file. When empty: gcloud's default sign-in, or the machine's service account.",
+    ),
+    googleToken: optional(
+      "CLOUDSDK_AUTH_ACCESS_TOKEN",
+      token,
+      "A Google access token, in place of those. The bot cannot renew it.",
+    ),
+    vertexUrl: optional("ANTHROPIC_VERTEX_BASE_URL", url("http", "https"), "Another address for Vertex AI."),
+    foundryResource: optional("ANTHROPIC_FOUNDRY_RESOURCE", token, "The name of the resource for foundry: models."),
+    foundryKey: optional("ANTHROPIC_FOUNDRY_API_KEY", token, "That resource's key."),
+    foundryUrl: optional(
+      "ANTHROPIC_FOUNDRY_BASE_URL",
+      url("http", "https"),
+      "The resource's address, in place of its name.",
     ),
   },
   Slack: {
@@ -403,6 +455,7 @@ export const SECTIONS = {
 
 export const VARIABLES = {
   ...SECTIONS.Models,
+  ...SECTIONS.Clouds,
   ...SECTIONS.Slack,
   ...SECTIONS.Discord,
   ...SECTIONS.Tools,
@@ -420,3 +473,13 @@ export const isHookSecret = (name: string) => /^THINKTHREAD_HOOK_\w+_SECRET$/i.t
 /** For the processes of tools and MCP servers. Whoever has a hook's secret can start runs in its channel. */
 export const withoutHookSecrets = <Value>(env: Record<string, Value>): Record<string, Value> =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !isHookSecret(name)));
+
+/**
+ * For the process of tool files, where a cloud's client would otherwise pick up the bot's credentials unasked. `botEnv`
+ * is what the bot is configured by, which for an embedded bot is not the process's environment.
+ */
+export function forToolFiles(env: Environment, botEnv = env): Environment {
+  return Object.fromEntries(
+    Object.entries(withoutHookSecrets(env)).filter(([name]) => !isCloudCredential(name, botEnv)),
+  );
+}

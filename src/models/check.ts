@@ -19,13 +19,19 @@ const PROBE_TOKENS = 16;
 export interface Probe {
   /** Such as "Claude". */
   vendor: string;
+  /** What to call its credentials, if they are not an API key. */
+  keyName?: string;
   model: string;
   tools: ToolSpec[];
   send(request: ModelRequest, maxTokens: number, signal: AbortSignal): Promise<unknown>;
   describe(error: unknown): Failure;
 }
 
-const accepted = ({ vendor }: Probe): ModelCheck => ({ subject: `${vendor} API key`, ok: true, detail: "Accepted." });
+const accepted = ({ vendor, keyName = "API key" }: Probe): ModelCheck => ({
+  subject: `${vendor} ${keyName}`,
+  ok: true,
+  detail: "Accepted.",
+});
 
 export const aboutModel = (probe: Probe, ok: boolean, detail: string): ModelCheck[] => [
   accepted(probe),

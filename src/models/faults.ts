@@ -221,7 +221,7 @@ function describePage(terms: Terms, { status, words }: HtmlResponse): Failure {
 }
 
 /** fetch says only "fetch failed", and keeps the reason at the end of a chain of causes. */
-function rootCause(error: unknown): string {
+export function rootCause(error: unknown): string {
   const inner = error instanceof AggregateError ? error.errors[0] : error instanceof Error ? error.cause : undefined;
   return inner instanceof Error ? rootCause(inner) : messageOf(error);
 }

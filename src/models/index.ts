@@ -5,6 +5,7 @@ import { type Model, ModelError } from "../domain/model.js";
 import type { ToolSpec } from "../domain/tool.js";
 import { messageOf, UserError } from "../util/errors.js";
 import type { Logger } from "../util/logger.js";
+import { findPackage } from "../util/optional-package.js";
 import type { ModelCheck } from "./check.js";
 import type { Backoff } from "./retries.js";
 import type { VendorClient } from "./vendor-client.js";
@@ -20,8 +21,18 @@ export interface Router extends Required<Model> {
 /** What keeps this configuration from using the model, in words for a terminal. */
 export function whatIsMissing(config: Config, model: string, envFile = resolve(".env")): string | undefined {
   const { vendor, id } = routeOf(model);
-  return id ? vendor.lacks(config, envFile) : `The model's id is missing after "${model}".`;
+  if (!id) return `The model's id is missing after "${model}".`;
+  return [vendor.lacks(config, envFile), lacksSdk(vendor)].filter(Boolean).join(" ") || undefined;
 }
+
+function lacksSdk({ sdk }: Vendor): string | undefined {
+  if (!sdk || findPackage(sdk)) return undefined;
+  return `The package ${sdk} is not installed. Run "npm install ${sdk}@1" in the bot's folder, and start the bot again.`;
+}
+
+/** Two vendors may know a model by the same id. */
+const withWholeId = (check: ModelCheck, model: string) =>
+  check.subject.startsWith("Model ") ? { ...check, subject: `Model ${model}` } : check;
 
 export function createRouter(config: Config, logger: Logger, backoff?: Partial<Backoff>): Router {
   const clients = new Map<Vendor, Promise<VendorClient>>();
@@ -63,7 +74,7 @@ export function createRouter(config: Config, logger: Logger, backoff?: Partial<B
     },
     check: (model, tools) =>
       open(model).then(
-        ({ client, id }) => client.check(id, tools),
+        ({ client, id }) => client.check(id, tools).then((checks) => checks.map((check) => withWholeId(check, model))),
         (error) => [{ subject: `Model ${model}`, ok: false, detail: messageOf(error) }],
       ),
   };

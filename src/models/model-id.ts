@@ -10,3 +10,9 @@ export function canonicalId(model: string): string {
 }
 
 export const isClaude = (model: string) => canonicalId(model).startsWith("claude-");
+
+/** Such as 4.5 for `claude-haiku-4-5`. An alias has none. */
+export function claudeVersion(model: string): number | undefined {
+  const [, major, minor = "0"] = /^claude-[a-z]+-(\d+)(?:-(\d))?$/.exec(canonicalId(model)) ?? [];
+  return major ? Number(`${major}.${minor}`) : undefined;
+}

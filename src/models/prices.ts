@@ -53,6 +53,11 @@ const LISTED: Record<string, ListedPrice> = {
 };
 
 const DOLLARS_PER_SEARCH = 0.01;
+const REGIONAL_RATE = 1.1;
+
+/** Bedrock and Vertex AI charge more for a request that may not be served from anywhere in the world. */
+const isRegional = (model: string, vertexRegion?: string) =>
+  /^vertex:/i.test(model) ? vertexRegion !== "global" : /^bedrock:/i.test(model) && !/[:/]global\./.test(model);
 
 function dollars({ input, output, cacheRead = input / 10, cacheWrite = input * 1.25 }: Price, usage: Usage): number {
   const cached = usage.cacheRead * cacheRead + usage.cacheWrite * cacheWrite;
@@ -64,14 +69,26 @@ function dollars({ input, output, cacheRead = input / 10, cacheWrite = input * 1
  * A charge that the server reported comes first, and then an override for the exact id. A model with no price counts at
  * the highest, so that budgets still hold.
  */
-export function createPricing(overrides: Record<string, Price>): (model: string, usage: Usage) => Cost {
+export function createPricing(
+  overrides: Record<string, Price>,
+  vertexRegion?: string,
+): (model: string, usage: Usage) => Cost {
   const prices = new Map<string, ListedPrice>(Object.entries({ ...LISTED, ...overrides }));
   return (model, usage) => {
     if (usage.reportedUsd !== undefined) return { usd: usage.reportedUsd };
-    const price = prices.get(model) ?? prices.get(model.replace(/^openai:/i, "")) ?? prices.get(canonicalId(model));
+    const exact = prices.get(model);
+    const price =
+      exact ?? prices.get(model.replace(/^(openai|bedrock|vertex|foundry):/i, "")) ?? prices.get(canonicalId(model));
     if (!price)
       return { usd: Math.max(...[...prices.values()].map((each) => dollars(each, usage))), isPriceUnknown: true };
     const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
-    return { usd: dollars(price.longPrompt && prompt > price.longPrompt.above ? price.longPrompt : price, usage) };
+    const usd = dollars(price.longPrompt && prompt > price.longPrompt.above ? price.longPrompt : price, usage);
+    return { usd: !exact && isRegional(model, vertexRegion) ? usd * REGIONAL_RATE : usd };
   };
 }
+
+export const hasPrice = (overrides: Record<string, Price>, model: string) =>
+  !createPricing(overrides)(model, { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }).isPriceUnknown;
+
+export const howToPrice = (model: string) =>
+  `give its dollars per million tokens (0 if it is free): THINKTHREAD_PRICES='${JSON.stringify({ [model]: { input: 1, output: 5 } })}'`;

@@ -1,16 +1,20 @@
 // The vendors, by the prefix of their models' ids. This file imports no SDK: each is loaded on first use.
+import { CLOUD_SDKS } from "../config/clouds.js";
 import type { Config } from "../config/index.js";
+import type { Endpoint } from "./claude/client.js";
 import type { RetrySettings } from "./retries.js";
 import type { VendorClient } from "./vendor-client.js";
 
 export interface Vendor {
   /** What the configuration lacks and how to supply it, if anything. `envFile` is what to call the .env file. */
   lacks(config: Config, envFile: string): string | undefined;
+  /** A package that the operator must install. */
+  sdk?: string;
   load(config: Config, settings: RetrySettings): Promise<VendorClient>;
 }
 
-const notSet = (variable: string, envFile: string) =>
-  `${variable} is not set. Add the line ${variable}=<your key> to ${envFile}, or set it in the environment.`;
+const notSet = (variable: string, envFile: string, value = "<your key>") =>
+  `${variable} is not set. Add the line ${variable}=${value} to ${envFile}, or set it in the environment.`;
 
 /** Serves every id that has no known prefix. */
 const anthropic: Vendor = {
@@ -38,7 +42,48 @@ const openai: Vendor = {
   },
 };
 
-const BY_PREFIX = new Map<string, Vendor>([["openai", openai]]);
+/** A region or a resource becomes part of a host's name. */
+function lacksName(variable: string, value: string | undefined, example: string, envFile: string) {
+  if (!value) return notSet(variable, envFile, `<a name such as ${example}>`);
+  return /^[a-z\d-]+$/i.test(value)
+    ? undefined
+    : `${variable} must be a name such as ${example}. Correct it in ${envFile}.`;
+}
+
+const claudeThrough =
+  (loadEndpoint: () => Promise<(config: Config, idleMs?: number) => Endpoint>): Vendor["load"] =>
+  async (config, settings) => {
+    const [{ claudeAt }, createEndpoint] = await Promise.all([import("./claude/index.js"), loadEndpoint()]);
+    return claudeAt(createEndpoint(config, settings.idleMs), settings);
+  };
+
+const bedrock: Vendor = {
+  sdk: CLOUD_SDKS.bedrock,
+  lacks({ awsRegion, awsDefaultRegion, bedrockKey, awsKeyId, awsSecretKey }, envFile) {
+    // With half of a pair, AWS's search would go on to some other identity.
+    if (!bedrockKey && Boolean(awsKeyId) !== Boolean(awsSecretKey))
+      return notSet(awsKeyId ? "AWS_SECRET_ACCESS_KEY" : "AWS_ACCESS_KEY_ID", envFile);
+    return lacksName("AWS_REGION", awsRegion ?? awsDefaultRegion, "us-east-1", envFile);
+  },
+  load: claudeThrough(async () => (await import("./clouds/bedrock.js")).bedrockEndpoint),
+};
+
+const vertex: Vendor = {
+  sdk: CLOUD_SDKS.vertex,
+  lacks: ({ vertexRegion }, envFile) => lacksName("CLOUD_ML_REGION", vertexRegion, "global or us-east5", envFile),
+  load: claudeThrough(async () => (await import("./clouds/vertex.js")).vertexEndpoint),
+};
+
+const foundry: Vendor = {
+  sdk: CLOUD_SDKS.foundry,
+  lacks({ foundryKey, foundryResource, foundryUrl }, envFile) {
+    if (!foundryKey) return notSet("ANTHROPIC_FOUNDRY_API_KEY", envFile);
+    return foundryUrl ? undefined : lacksName("ANTHROPIC_FOUNDRY_RESOURCE", foundryResource, "my-resource", envFile);
+  },
+  load: claudeThrough(async () => (await import("./clouds/foundry.js")).foundryEndpoint),
+};
+
+const BY_PREFIX = new Map<string, Vendor>(Object.entries({ openai, bedrock, vertex, foundry }));
 
 /** Gives the model's vendor, and the id that the vendor knows it by. */
 export function routeOf(model: string): { vendor: Vendor; id: string } {

@@ -76,7 +76,7 @@ export class Bot {
       stops: new HeardStops(),
       ledger: new Ledger(store, now),
       reservations: new Reservations(coordinator.isShared ? store : undefined, now),
-      priceOf: createPricing(config.prices),
+      priceOf: createPricing(config.prices, config.vertexRegion),
       policy: () => policyIn(parts.loaded),
       channelData: channelOpener(parts),
       inventoryOf: (channel) => inventoryOf(this.services.toolbox, channel),

@@ -24,6 +24,7 @@ const SHAPES = new RegExp(
       /(?:xox[abeprs]|xapp)-[\w-]{10}[\w-]*/,
       /(?:gh[pousr]|github_pat)_\w{30}\w*|glpat-[\w-]{20}[\w-]*|npm_[A-Za-z\d]{36}\b/,
       /A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35}/,
+      /ya29\.[\w.-]{30}[\w.-]*|(?:ABSK|bedrock-api-key-)[\w+/]{40}[\w+/=]*/,
     )})`,
     `${RUN_START}(?:${either(/eyJ[\w-]+\.eyJ[\w-]+\.[\w-]{8}[\w-]*/, /[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27}[\w-]*/)})`,
     either(
@@ -40,7 +41,7 @@ const SHAPES = new RegExp(
 const PORT = /^\d{1,5}(?:\\*"[,}\]]|\?\w+=)/;
 
 const SHAPE_START = new RegExp(
-  `${WORD_START}(?:${either(/[sr]k[-_]|xox|xapp-|gh[pousr]_|github_pat|glpat-|npm_|A[KS]IA|AIza|eyJ|[MNO][\w-]{15}/)})|://`,
+  `${WORD_START}(?:${either(/[sr]k[-_]|xox|xapp-|gh[pousr]_|github_pat|glpat-|npm_|A[KS]IA|AIza|ya29\.|ABSK|bedrock-api-key-|eyJ|[MNO][\w-]{15}/)})|://`,
 );
 /** A secret's first few characters reveal nothing, and holding them back would clip ordinary words. */
 const HARMLESS_START = 3;

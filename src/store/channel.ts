@@ -22,6 +22,15 @@ interface ChannelOptions {
 const CORE_KINDS = ["settings", "files", "file-index", "tool-data", "routes"];
 const CURRENT = "current";
 
+/** What `config` has set in every channel, by the channel's key. */
+export async function allStoredSettings(store: Store): Promise<[string, Partial<Settings>][]> {
+  const read = async (name: string): Promise<[string, Partial<Settings>]> => [
+    name.slice("settings/".length),
+    (await store.collection<Partial<Settings>>(name).get(CURRENT)) ?? {},
+  ];
+  return Promise.all((await store.backend.collections("settings/")).map(read));
+}
+
 export class ChannelData {
   readonly key: string;
 

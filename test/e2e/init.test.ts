@@ -117,6 +117,8 @@ scenario(
 
     const stopped = await converse("start", [
       [/Watch the demo/, "\u001B[B\r"],
+      [/Where does the model run/, "\r"],
+      [/The model's id/, "\r"],
       [/Claude API key, or Enter/, "sk-ant-the-wrong-key\r"],
       [/did not accept.*or Enter/s, `${KEY}\r`],
       [/Set up Slack\?/, "\r"],
@@ -125,14 +127,18 @@ scenario(
       [/app-level token \(xapp/, `${SLACK_APP_TOKEN}\r`],
       [/Set up Discord\?/, "\u0004"],
     ]);
-    expect([stopped, saved(world)]).toEqual([130, { ANTHROPIC_API_KEY: KEY, SLACK_BOT_TOKEN, SLACK_APP_TOKEN }]);
+    const model = { THINKTHREAD_MODEL: "claude-sonnet-5-6", ANTHROPIC_API_KEY: KEY };
+    expect([stopped, saved(world)]).toEqual([130, { ...model, SLACK_BOT_TOKEN, SLACK_APP_TOKEN }]);
 
     const finished = await converse("init", [
       [/Set up Discord\?/, "\r"],
       [/Discord bot token/, "untried-token\r"],
       [/Could not connect.*Keep it unchecked\?/s, "\r"],
+      [/admins' user ids/, "ana\r"],
+      [/not a user id.*admins' user ids/s, "U0123ABCD, 123456789012345678\r"],
     ]);
     expect([finished, saved(world).DISCORD_TOKEN]).toEqual([0, "untried-token"]);
+    expect(saved(world).THINKTHREAD_ADMINS).toBe("U0123ABCD, 123456789012345678");
     expect(world.output).not.toMatch(/sk-ant-|fake-token|untried/);
   },
   // The terminal comes from util-linux's script.

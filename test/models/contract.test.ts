@@ -149,7 +149,7 @@ describe.each(Object.entries(VENDORS))("%s", (_name, start) => {
       { ok: true },
       { ok: true, subject: `Model ${api.model}` },
     ]);
-    expect(await router.check(api.model)).toMatchObject([{ ok: false, detail: expect.stringContaining("_KEY") }]);
+    expect(await router.check(api.model)).toMatchObject([{ ok: false, detail: expect.stringMatching(/_(KEY|TOKEN)/) }]);
   });
 });
 

@@ -5,6 +5,7 @@ import type { Draft, ModelRequest, Usage } from "../../src/domain/model.js";
 import { createRouter } from "../../src/models/index.js";
 import { silentLogger } from "../../src/util/logger.js";
 import { startClaude } from "../fakes/claude.js";
+import { type Cloud, startCloud } from "../fakes/cloud.js";
 import type { Dialect } from "../fakes/openai/rules.js";
 import { type OpenAiReply, startOpenAi } from "../fakes/openai.js";
 import { tool, user } from "./claude/support.js";
@@ -39,16 +40,30 @@ export async function openAiVendor(
   return { ...fake, model, env: { ...fake.env, THINKTHREAD_OPENAI_API: api } };
 }
 
+export async function cloudVendor(cloud: Cloud) {
+  const claude = await claudeVendor(undefined, { modelsApi: false });
+  const door = await startCloud(cloud, claude.env.ANTHROPIC_BASE_URL ?? "", claude.violations);
+  const close = () => {
+    door.close();
+    claude.close();
+  };
+  return { ...claude, ...door, close };
+}
+
 /** A new vendor adds a line here, and the contract then covers it. */
 export const VENDORS: Record<string, () => Promise<FakeVendor>> = {
   Claude: () => claudeVendor(),
   "OpenAI's Responses": () => openAiVendor("responses"),
   "Chat Completions": () => openAiVendor("chat"),
+  "Bedrock's InvokeModel": () => cloudVendor("bedrock"),
+  "Bedrock's Messages API": () => cloudVendor("mantle"),
+  "Vertex AI": () => cloudVendor("vertex"),
+  Foundry: () => cloudVendor("foundry"),
 };
 
 /** The router, with waits of a few milliseconds between tries. */
-export function routerFor(model: string, env: Record<string, string>, logger = silentLogger) {
-  const router = createRouter(readConfig(env), logger, { firstMs: 1, maxMs: 5 });
+export function routerFor(model: string, env: Record<string, string>, logger = silentLogger, totalMs = 120_000) {
+  const router = createRouter(readConfig(env), logger, { firstMs: 1, maxMs: 5, totalMs });
   const drafts: Draft[] = [];
   const abandoned: Usage[] = [];
   const ask = (request: Partial<ModelRequest> = {}, signal = new AbortController().signal) =>

@@ -72,6 +72,11 @@ test.for(Object.entries(SOURCES))(
     expect(results.map(({ text }) => text).join()).toMatch(/A1: 12 units.*42/s);
     expect([...model.violations, ...chat.violations]).toEqual([]);
 
+    const bedrock = { THINKTHREAD_MODEL: "bedrock:claude-sonnet-5-6" };
+    expect((await world.spawnCli(["chat"], { env: bedrock })).printed).toContain(
+      "npm install @anthropic-ai/bedrock-sdk@1",
+    );
+
     world.write("types.ts", TYPES);
     const flags = [
       "--noEmit",

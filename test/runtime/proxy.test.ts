@@ -70,7 +70,7 @@ scenario(
       printed: expect.stringMatching(/^HTTP_PROXY must be the address of an HTTP proxy.*%23.*\n$/),
     });
     const { code, printed } = await world.cli(["doctor"], { env });
-    expect(printed).toMatch(/✗ Variables: HTTP_PROXY must be.*! Claude: Not checked.*! Slack: Not checked.*✓ Store/s);
+    expect(printed).toMatch(/✗ Variables: HTTP_PROXY must be.*! Models: Not checked.*! Slack: Not checked.*✓ Store/s);
     expect(code).toBe(1);
     expect(world.chat.calls).toEqual([]);
     expect(world.output).not.toContain("hunter2");

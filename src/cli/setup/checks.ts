@@ -5,7 +5,9 @@ import pTimeout from "p-timeout";
 import type { Config } from "../../config/index.js";
 import type { Diagnosis } from "../../domain/diagnosis.js";
 import type { ToolSpec } from "../../domain/tool.js";
-import { openRouter } from "../../models/index.js";
+import { createRouter, whatIsMissing } from "../../models/index.js";
+import { hasPrice, howToPrice } from "../../models/prices.js";
+import { routeOf } from "../../models/vendors.js";
 import { messageOf } from "../../util/errors.js";
 import { silentLogger } from "../../util/logger.js";
 
@@ -37,10 +39,20 @@ export async function withTimeLimit(
   }
 }
 
-export const tryClaude = (config: Config, tools: ToolSpec[] = []) =>
-  withTimeLimit("Claude API key", "ANTHROPIC_BASE_URL", async () =>
-    (await openRouter(config, silentLogger)).check(config.model, tools),
-  );
+/** Checks the configuration's model. The first finding is about its vendor's credentials. */
+export const tryModel = (config: Config, tools: ToolSpec[] = []) =>
+  withTimeLimit(`Model ${config.model}`, "the vendor's BASE_URL variable", async () => {
+    const { model, prices } = config;
+    const missing = whatIsMissing(config, model);
+    // If only the vendor's package is missing, the credentials may well be right.
+    if (missing) return [{ ...fault("Models", missing), isUnanswered: !routeOf(model).vendor.lacks(config, "") }];
+    const findings: Diagnosis[] = await createRouter(config, silentLogger).check(model, tools);
+    if (findings.every(({ ok }) => ok) && !hasPrice(prices, model)) {
+      const effect = "Not known, so budgets count it at the highest price, unless its server reports the charge.";
+      findings.push(warning(`Price of ${model}`, `${effect} To change that, ${howToPrice(model)}`));
+    }
+    return findings;
+  });
 
 export const trySlack = (config: Config, part: "checkBot" | "checkTransport" | "checkSlack") =>
   withTimeLimit("Slack", "SLACK_API_URL", async () => {

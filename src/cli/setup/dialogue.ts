@@ -1,5 +1,5 @@
 // Input and output for `init`: prompts on a terminal, and plain lines anywhere else.
-import { confirm, isCancel, log, password } from "@clack/prompts";
+import { confirm, isCancel, log, password, select, text } from "@clack/prompts";
 import type { Diagnosis } from "../../domain/diagnosis.js";
 import { lineOf, markOf } from "./checks.js";
 
@@ -30,9 +30,18 @@ export function unlessInterrupted(work: Promise<void>): Promise<void> {
 
 export const askSecret = (message: string) => answerTo<string>((signal) => password({ message, signal }));
 
+/** Enter alone gives `suggestion`. */
+export const askText = (message: string, suggestion = "") =>
+  answerTo<string>((signal) => text({ message, placeholder: suggestion, defaultValue: suggestion, signal }));
+
+export async function askChoice<Choice extends { name: string }>(message: string, choices: Choice[]): Promise<Choice> {
+  const options = choices.map(({ name }, value) => ({ value, label: name }));
+  return choices[await answerTo<number>((signal) => select({ message, options, signal }))] as Choice;
+}
+
 export const askWhether = (message: string) => answerTo<boolean>((signal) => confirm({ message, signal }));
 
-export const tell = (text: string) => (hasTerminal() ? log.message(text) : console.log(text));
+export const tell = (words: string) => (hasTerminal() ? log.message(words) : console.log(words));
 
 export function show(findings: Diagnosis[], mask: (text: string) => string): void {
   for (const finding of findings) {

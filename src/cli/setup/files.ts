@@ -119,7 +119,7 @@ function codecOf(bytes: Buffer): Codec {
 
 /** Ways to set the variable, best first: on its empty line, on its commented-out line, or at the end. */
 function placements(text: string, name: string, value: string): string[] {
-  const quote = /^[\w.:/+=-]+$/.test(value) ? "" : (["'", "`", '"'].find((mark) => !value.includes(mark)) ?? "");
+  const quote = /^[\w.,:/@+=-]+$/.test(value) ? "" : (["'", "`", '"'].find((mark) => !value.includes(mark)) ?? "");
   const line = `${name}=${quote}${value}${quote}`;
   const end = /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
   const empty = new RegExp(`(?<!\\w|#[ \\t]*)${name}[ \\t]*=(?:[ \\t]*(?:""|''))?(?=[ \\t]*$|[ \\t]+#)`, "gm");

@@ -6,19 +6,45 @@ import { type Config, readConfig } from "../../config/index.js";
 import type { Diagnosis } from "../../domain/diagnosis.js";
 import { COMMANDS } from "../../runtime/features.js";
 import { messageOf, UserError } from "../../util/errors.js";
-import { fault, passed, tryClaude, tryDiscord, trySlack } from "./checks.js";
+import { fault, passed, tryDiscord, trySlack } from "./checks.js";
 
-export interface Token {
-  name: "ANTHROPIC_API_KEY" | "SLACK_BOT_TOKEN" | "SLACK_APP_TOKEN" | "DISCORD_TOKEN";
-  option: "anthropicKey" | "slackBotToken" | "slackAppToken" | "discordToken";
+/** A variable that `init` can write. */
+export interface AskedVariable {
+  name: string;
+  /** Its flag, in camel case. */
+  option:
+    | "model"
+    | "admins"
+    | "anthropicKey"
+    | "openaiUrl"
+    | "openaiKey"
+    | "awsRegion"
+    | "bedrockKey"
+    | "vertexRegion"
+    | "vertexProject"
+    | "vertexKeyFile"
+    | "foundryResource"
+    | "foundryKey"
+    | "slackBotToken"
+    | "slackAppToken"
+    | "discordToken";
   label: string;
+  /** It is no secret, so it is shown as it is typed. */
+  isPlain?: boolean;
+}
+
+export type GivenValues = Map<AskedVariable, string>;
+
+export const byName = (values: GivenValues) =>
+  Object.fromEntries([...values].map(([{ name }, value]) => [name, value]));
+
+export interface Token extends AskedVariable {
   /** The first finding is about the token itself. */
   tryIt(config: Config): Promise<Diagnosis[]>;
 }
 
 export interface TokenService {
   name: string;
-  isOptional: boolean;
   /** Instructions for getting its tokens. */
   guide: string;
   tokens: Token[];
@@ -26,14 +52,7 @@ export interface TokenService {
 
 export const SERVICES: TokenService[] = [
   {
-    name: "Claude",
-    isOptional: false,
-    guide: "Make a Claude API key at https://platform.claude.com/settings/keys",
-    tokens: [{ name: "ANTHROPIC_API_KEY", option: "anthropicKey", label: "Claude API key", tryIt: tryClaude }],
-  },
-  {
     name: "Slack",
-    isOptional: true,
     guide: [
       "This link creates the Slack app, with its scopes and commands filled in:",
       slackAppLink(slackManifest(COMMANDS)),
@@ -57,7 +76,6 @@ export const SERVICES: TokenService[] = [
   },
   {
     name: "Discord",
-    isOptional: true,
     guide: [
       "Make a Discord application at https://discord.com/developers/applications",
       "Under Bot, turn on Message Content Intent, then press Reset Token and copy the token.",
@@ -67,31 +85,34 @@ export const SERVICES: TokenService[] = [
   },
 ];
 
-export const flagOf = ({ option }: Token) => `--${option.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+export const flagOf = ({ option }: AskedVariable) => `--${option.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 
 /** Takes off what is often copied along: the variable's name, quotes, a header's scheme and invisible characters. */
 export const tidyToken = (pasted: string) =>
   pasted
     .replace(/\p{Cf}/gu, "")
     .trim()
-    .replace(/^(export\s+)?[A-Z_]+_(KEY|TOKEN)\s*=\s*/, "")
+    .replace(/^(export\s+)?[A-Z_]+_(KEY|TOKEN|BEDROCK)\s*=\s*/, "")
     .replace(/^["'`“‘](.*)["'`”’]$/, "$1")
     .replace(/^(Bot|Bearer)\s+/, "");
 
 /** A token in the wrong place is caught here, before one service is sent another's secret. */
-function assertBelongs({ name }: Token, value: string): void {
+function assertBelongs({ name }: AskedVariable, value: string): void {
   if (name === "SLACK_BOT_TOKEN" || name === "SLACK_APP_TOKEN") assertTokenKind(name, value);
   else if (/^(xox[a-z]|xapp)-/.test(value)) throw new UserError(`That is a Slack token. Give ${name} its own.`);
-  else if (name === "DISCORD_TOKEN" && value.startsWith("sk-ant-"))
+  else if (name !== "ANTHROPIC_API_KEY" && value.startsWith("sk-ant-"))
     throw new UserError(`That is a Claude API key. Give ${name} its own.`);
 }
 
-export async function checkToken(token: Token, value: string, { env }: Config, check: boolean): Promise<Diagnosis[]> {
+/** Without `tryIt`, only the values' form is checked. */
+export async function checkValues(values: GivenValues, { env }: Config, tryIt?: Token["tryIt"]): Promise<Diagnosis[]> {
+  const names = Object.keys(byName(values)).join(", ");
   try {
-    const config = readConfig({ ...env, [token.name]: value });
-    assertBelongs(token, value);
-    return check ? await token.tryIt(config) : [passed(token.name, "Taken without being tried.")];
+    for (const [field, value] of values) assertBelongs(field, value);
+    const config = readConfig({ ...env, ...byName(values) });
+    if (tryIt) return await tryIt(config);
+    return names ? [passed(names, "Taken without being tried.")] : [];
   } catch (error) {
-    return [fault(token.name, messageOf(error))];
+    return [fault(names, messageOf(error))];
   }
 }

@@ -2,8 +2,8 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { EFFORTS, type Effort } from "../../domain/model.js";
 import type { Logger } from "../../util/logger.js";
-import { canonicalId, isClaude } from "../model-id.js";
-import { describeFailure } from "./faults.js";
+import { canonicalId, claudeVersion, isClaude } from "../model-id.js";
+import type { Endpoint } from "./client.js";
 
 export interface Capabilities {
   thinking: "adaptive" | "budget" | "none";
@@ -12,7 +12,7 @@ export interface Capabilities {
   maxTokens: number;
   compaction: boolean;
   webSearch: boolean;
-  /** True when the endpoint did not describe the model, so it may be a gateway or a local server. */
+  /** True when the Models API failed to describe the model, so it may be a gateway or a local server. */
   guessed: boolean;
 }
 
@@ -20,14 +20,19 @@ const LOOKUP_TIMEOUT_MS = 3000;
 const LOOK_AGAIN_MS = 60_000;
 
 function guess(model: string): Capabilities {
-  const [, line, major, minor = "0"] = /^claude-([a-z]+)-(\d+)(?:-(\d))?$/.exec(canonicalId(model)) ?? [];
+  const version = claudeVersion(model);
   const base = { compaction: false, webSearch: isClaude(model), guessed: true };
   // An alias could be any model, so we assume the newest features and drop those that the endpoint refuses.
-  if (!major) return { ...base, thinking: "adaptive", efforts: EFFORTS, maxTokens: 32_000 };
-  const version = Number(`${major}.${minor}`);
+  if (!version) return { ...base, thinking: "adaptive", efforts: EFFORTS, maxTokens: 32_000 };
   if (version < 4.6) return { ...base, thinking: "budget", efforts: [], maxTokens: version < 4.5 ? 32_000 : 64_000 };
   const efforts = EFFORTS.filter((effort) => effort !== "xhigh" || version > 4.6);
-  return { ...base, thinking: "adaptive", efforts, maxTokens: 64_000, compaction: line !== "haiku" };
+  return {
+    ...base,
+    thinking: "adaptive",
+    efforts,
+    maxTokens: 64_000,
+    compaction: !canonicalId(model).includes("haiku"),
+  };
 }
 
 /**
@@ -57,15 +62,17 @@ function read(model: string, { capabilities, max_tokens }: Anthropic.ModelInfo):
 /**
  * Looks up each model once, and never rejects. After a transient failure, the look-up is repeated in the background.
  */
-export function createCapabilityCache(client: Anthropic, logger: Logger): (model: string) => Promise<Capabilities> {
+export function createCapabilityCache(endpoint: Endpoint, logger: Logger): (model: string) => Promise<Capabilities> {
   const known = new Map<string, Promise<Capabilities>>();
   const lookAgainAt = new Map<string, number>();
 
   async function lookUp(model: string): Promise<Capabilities> {
+    // A cloud serves Claude, even under a name that does not say so.
+    if (!endpoint.lookUp) return { ...guess(model), webSearch: !endpoint.lacksWebSearch, guessed: false };
     try {
-      return read(model, await client.models.retrieve(model, {}, { timeout: LOOKUP_TIMEOUT_MS }));
+      return read(model, await endpoint.lookUp(model, LOOKUP_TIMEOUT_MS));
     } catch (error) {
-      const { status, isTransient } = describeFailure(error, model);
+      const { status, isTransient } = endpoint.describe(error, model);
       if (isTransient) lookAgainAt.set(model, Date.now() + LOOK_AGAIN_MS);
       logger.debug({ model, status }, "The Models API did not describe the model, so its settings follow its id");
       return guess(model);

@@ -1,5 +1,5 @@
 // Reads the errors of Anthropic's SDK.
-import { APIConnectionError, APIConnectionTimeoutError, APIError } from "@anthropic-ai/sdk";
+import type { APIError } from "@anthropic-ai/sdk";
 import { modelName } from "../../domain/model.js";
 import { oneLine } from "../../util/text.js";
 import {
@@ -7,6 +7,7 @@ import {
   because,
   describeError,
   describeResponse,
+  type ErrorResponse,
   type Failure,
   rejected,
   Silence,
@@ -41,6 +42,9 @@ const STATUS_OF_TYPE: Record<string, number> = {
   request_too_large: 413,
   rate_limit_error: 429,
   overloaded_error: 529,
+  // These two are Bedrock's.
+  validationException: 400,
+  throttlingException: 429,
 };
 
 /** The error's code is checked first, because its message may be reworded or may quote a tool's name. */
@@ -60,29 +64,43 @@ function describeCode(terms: Terms, { errorCode: code, details }: APIError, word
   }
 }
 
-function describeApiError(terms: Terms, error: APIError, status: number): Failure {
+/** A cloud's SDK has its own copy of the error classes, so `instanceof` would not recognise them. */
+export const isApiError = (error: unknown): error is APIError => error instanceof Error && "apiMessage" in error;
+
+function responseOf(error: APIError): ErrorResponse {
+  const { type, errorCode: code, headers } = error;
+  // Google wraps the body in an array, and AWS sometimes writes `Message`.
+  const body = Object([error.error].flat()[0]);
+  const message = body.error?.message ?? body.Message;
   const words = oneLine(
-    String(error.apiMessage ?? error.message.replace(/^\d+ | \((error_code|request_id|path): .*$/gs, "")),
+    String(message ?? error.message.replace(/^\d+ | \((error_code|request_id|path): .*$/gs, "")),
     400,
   );
+  const status = error.status ?? STATUS_OF_TYPE[type ?? ""] ?? 500;
+  return { status, words, hasJson: Boolean(error.error), type, code, headers };
+}
+
+/** Gives nothing for an error that is not the SDK's. */
+export const readApiError = (error: unknown) => (isApiError(error) ? responseOf(error) : undefined);
+
+function describeApiError(terms: Terms, error: APIError, response: ErrorResponse): Failure {
+  const { status, words } = response;
   const coded = describeCode(terms, error, words);
   if (coded) return coded;
   if (status < 429 && /anthropic-workspace-id|\bwrkspc_|workspace.{0,40}not found/i.test(words)) {
     const fix = "Set ANTHROPIC_WORKSPACE_ID to the id of a workspace that the key can use, and restart the bot.";
     return { fault: "bad_key", cause: because("Claude could not tell which workspace to use", words), fix };
   }
-  const { type, errorCode: code, headers } = error;
-  return describeResponse(terms, { status, words, hasJson: Boolean(error.error), type, code, headers }, () => {
+  return describeResponse(terms, response, () => {
     if (STALE_THINKING.test(words)) return staleThinking(terms, words);
     return BAD_MEDIA.test(words) ? badMedia(terms, words) : undefined;
   });
 }
 
-export function describeFailure(error: unknown, model: string): Failure {
-  const terms = claudeTerms(model);
-  if (error instanceof APIConnectionTimeoutError) return describeError(terms, new Silence());
-  if (error instanceof APIConnectionError) return unreachable(terms, error);
-  if (!(error instanceof APIError)) return describeError(terms, error);
-  const status = error.status ?? STATUS_OF_TYPE[error.type ?? ""] ?? 500;
-  return { ...describeApiError(terms, error, status), status };
+export function describeFailure(error: unknown, terms: Terms): Failure {
+  if (!isApiError(error)) return describeError(terms, error);
+  if (error.name === "APIConnectionTimeoutError") return describeError(terms, new Silence());
+  if (error.name === "APIConnectionError") return unreachable(terms, error);
+  const response = responseOf(error);
+  return { ...describeApiError(terms, error, response), status: response.status };
 }

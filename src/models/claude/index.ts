@@ -3,14 +3,13 @@ import type Anthropic from "@anthropic-ai/sdk";
 import { ModelError, type ModelRequest, type ReplyBlock } from "../../domain/model.js";
 import type { SearchHit } from "../../domain/tool.js";
 import { unlessAborted } from "../../util/abort.js";
-import { toModelError } from "../faults.js";
+import { type Failure, toModelError } from "../faults.js";
 import { isClaude } from "../model-id.js";
 import { type RetrySettings, withRetries } from "../retries.js";
 import type { VendorClient } from "../vendor-client.js";
 import { type Capabilities, createCapabilityCache, thinksBetweenCalls } from "./capabilities.js";
 import { checkAccess } from "./check.js";
-import { type ClientOptions, createClient, openStream } from "./client.js";
-import { describeFailure } from "./faults.js";
+import { anthropicEndpoint, type ClientOptions, type Endpoint } from "./client.js";
 import { refusedMedia } from "./media.js";
 import { Negotiator } from "./negotiate.js";
 import { buildRequest } from "./request.js";
@@ -21,16 +20,17 @@ export type ClaudeOptions = ClientOptions & RetrySettings;
 /** A search is one tool call, and must give up well within a call's time limit. */
 const SEARCH_RETRY_MS = 10_000;
 
-export function createClaude(options: ClaudeOptions): Required<VendorClient> {
+export const createClaude = (options: ClaudeOptions) => claudeAt(anthropicEndpoint(options), options);
+
+export function claudeAt(endpoint: Endpoint, options: RetrySettings): Required<VendorClient> {
   const { logger } = options;
-  const client = createClient(options);
-  const capabilitiesOf = createCapabilityCache(client, logger);
-  const negotiator = new Negotiator(logger);
+  const capabilitiesOf = createCapabilityCache(endpoint, logger);
+  const negotiator = new Negotiator(endpoint, logger);
 
   const retriesFor = (model: string) => ({
     ...options,
     model,
-    describe: (error: unknown) => describeFailure(error, model),
+    describe: (error: unknown) => endpoint.describe(error, model),
   });
 
   /** One try at a reply, with the optional features that the endpoint takes. */
@@ -39,12 +39,12 @@ export function createClaude(options: ClaudeOptions): Required<VendorClient> {
       const body = buildRequest(request, capabilities, features);
       const readsThinkTags = capabilities.guessed || !isClaude(request.model);
       try {
-        return await readReply(await openStream(client, body, replyOptions.signal), {
+        return await readReply(await endpoint.open(body, replyOptions.signal), {
           ...replyOptions,
           readsThinkTags,
         });
       } catch (error) {
-        throw toMediaError(error, request, body) ?? error;
+        throw toMediaError(endpoint.describe(error, request.model), request, body) ?? error;
       }
     });
 
@@ -54,7 +54,7 @@ export function createClaude(options: ClaudeOptions): Required<VendorClient> {
     thinksBetweenCalls: async (model) => thinksBetweenCalls(model, await capabilitiesOf(model)),
 
     check: (model, tools = []) =>
-      checkAccess(client, model, tools, async (request, maxTokens, signal) =>
+      checkAccess(endpoint, model, tools, async (request, maxTokens, signal) =>
         attempt(request, { ...(await capabilitiesOf(model)), maxTokens }, { signal, onDraft() {} }),
       ),
 
@@ -71,7 +71,7 @@ export function createClaude(options: ClaudeOptions): Required<VendorClient> {
     async search(model, query, { signal, onUsage }) {
       if (!(await unlessAborted(capabilitiesOf(model), signal)).webSearch) return undefined;
       const send = async () => {
-        const events = await openStream(client, searchRequest(model, query), signal);
+        const events = await endpoint.open(searchRequest(model, query), signal);
         return readReply(events, { signal, onDraft() {}, onAbandoned: onUsage });
       };
       try {
@@ -93,8 +93,7 @@ export function createClaude(options: ClaudeOptions): Required<VendorClient> {
 /**
  * Names the media that a refusal is about. It is done here because the refusal's positions refer to the request's body.
  */
-function toMediaError(error: unknown, { model, messages }: ModelRequest, body: Anthropic.Beta.MessageCreateParams) {
-  const failure = describeFailure(error, model);
+function toMediaError(failure: Failure, { messages }: ModelRequest, body: Anthropic.Beta.MessageCreateParams) {
   if (!failure.media) return undefined;
   const media = refusedMedia(failure.media, messages, body.messages);
   return new ModelError("bad_media", toModelError(failure).message, { media, reason: failure.media.words });

@@ -2,7 +2,7 @@
 import type { ModelRequest } from "../../domain/model.js";
 import type { Logger } from "../../util/logger.js";
 import type { Capabilities } from "./capabilities.js";
-import { describeFailure } from "./faults.js";
+import type { Endpoint } from "./client.js";
 import { type ApiFeature, FeatureChoice, refusedFeature, suspectFeatures } from "./features.js";
 
 const THREADS_REMEMBERED = 2000;
@@ -19,7 +19,10 @@ export class Negotiator {
   /** For each model and feature, the first thread whose first request had that feature refused. */
   readonly #firstRefusedIn = new Map<string, string | undefined>();
 
-  constructor(private readonly logger: Logger) {}
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly logger: Logger,
+  ) {}
 
   /** A feature counts as refused only once leaving it out has helped, so one bad request cannot switch it off. */
   async send<Result>(
@@ -29,6 +32,7 @@ export class Negotiator {
   ): Promise<Result> {
     const { model } = subject;
     const known = [...(this.#byModel.get(model) ?? []), ...(this.#byThread.get(threadKey(subject)) ?? [])];
+    known.push(...(this.endpoint.lacks ?? []));
     if (!capabilities.compaction) known.push("compaction");
     const dropped: ApiFeature[] = [];
     for (;;) {
@@ -38,7 +42,7 @@ export class Negotiator {
         this.#remember(subject, dropped);
         return result;
       } catch (error) {
-        const { fault, refusal, code } = describeFailure(error, model);
+        const { fault, refusal, code } = this.endpoint.describe(error, model);
         if (refusal === undefined) throw error;
         const named = refusedFeature(refusal, code, features.used);
         if (fault === "stale_thinking" && named !== "unsignedThinking") {

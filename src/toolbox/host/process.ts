@@ -1,13 +1,14 @@
 // The bot's side of one child process: it sends jobs, answers the child's calls, and kills it when it stays blocked.
+
 import { type ChildProcess, fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { type BirpcReturn, createBirpc } from "birpc";
-import { withoutHookSecrets } from "../../config/variables.js";
 import type { Question, ToolContext } from "../../domain/tool.js";
 import { unlessAborted, waitAtMost } from "../../util/abort.js";
 import type { Logger } from "../../util/logger.js";
+import type { Environment } from "../../util/network.js";
 import type { ToolJob } from "./job.js";
 import {
   type ChildApi,
@@ -54,11 +55,12 @@ export class ToolProcess {
   constructor(
     logger: Logger,
     private readonly blockLimitMs: number,
+    env: Environment,
   ) {
     // Detached, it leads a process group, so one signal reaches all that it spawns. Ctrl-C then reaches only the bot.
     const child = fork(createRequire(import.meta.url).resolve("#tool-process"), {
       detached: !IS_WINDOWS,
-      env: withoutHookSecrets(process.env),
+      env,
       execArgv: [],
       serialization: "advanced",
       stdio: ["ignore", "inherit", "inherit", "ipc", "pipe", "pipe"],

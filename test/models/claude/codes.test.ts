@@ -1,12 +1,15 @@
 import { APIError } from "@anthropic-ai/sdk";
 import { expect, it } from "vitest";
-import { describeFailure } from "../../../src/models/claude/faults.js";
+import { claudeTerms, describeFailure } from "../../../src/models/claude/faults.js";
 import { refusedFeature } from "../../../src/models/claude/features.js";
 
 /** The words alone would point at thinking. */
 function failureOf(error_code: string) {
   const error = { type: "invalid_request_error", message: "signature", details: { error_code } };
-  return describeFailure(APIError.generate(400, { type: "error", error }, undefined, new Headers()), "model");
+  return describeFailure(
+    APIError.generate(400, { type: "error", error }, undefined, new Headers()),
+    claudeTerms("model"),
+  );
 }
 
 it.each([
