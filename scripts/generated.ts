@@ -29,8 +29,8 @@ function variableTables(): string {
 
 function commandTable(): string {
   const rows = COMMANDS.map(
-    ({ name, args, summary, adminOnly }) =>
-      `| \`${cell(`${name} ${args}`.trim())}\` | ${summary} | ${adminOnly ? "admins" : "anyone"} |`,
+    ({ name, args, summary, adminOnly, isBotWide }) =>
+      `| \`${cell(`${name} ${args}`.trim())}\` | ${summary} | ${isBotWide ? "admins" : adminOnly ? "admins, owners" : "anyone"} |`,
   );
   return ["| Command | Does | Who |", "|---|---|---|", ...rows].join("\n");
 }

@@ -20,10 +20,10 @@ export default defineTool<{ url: string; page?: number }>({
   },
   readOnly: true,
   /** A URL that the model composed could carry the thread's data out in its path or query. */
-  async needsApproval({ url }, { thread }) {
-    const { parseTarget } = await loadGuard();
+  async needsApproval({ url }, { thread, channel }) {
+    const { isListedSite, parseTarget } = await loadGuard();
     try {
-      parseTarget(url);
+      if (isListedSite(channel.sites, parseTarget(url))) return false;
     } catch {
       // `execute` refuses it with the same error, so there is nothing to approve.
       return false;
@@ -31,7 +31,11 @@ export default defineTool<{ url: string; page?: number }>({
     return !(await thread.hasSeenUrl(url));
   },
   async execute({ url, page }, context) {
-    const target = (await loadGuard()).parseTarget(url);
-    return (await loadReader()).readPage(target, page, context);
+    const { isListedSite, parseTarget } = await loadGuard();
+    const target = parseTarget(url);
+    const { sites } = context.channel;
+    // A listed site may redirect to wherever its query says, which would carry a composed URL to any host.
+    const isOnlyListed = isListedSite(sites, target) && !(await context.thread.hasSeenUrl(url));
+    return (await loadReader()).readPage(target, page, context, isOnlyListed ? sites : undefined);
   },
 });

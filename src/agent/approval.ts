@@ -88,7 +88,7 @@ export async function askApproval(
   const { log, limits } = deps;
   const { run, index } = call;
   const quorum = ruleFor(setup, call) ?? { needed: 1 };
-  const nobody = await deps.whyNoApprover(run, quorum);
+  const nobody = await deps.whyNoApprover(run, quorum, reason ? undefined : call.name);
   if (nobody) return { status: "denied", text: `It needs approval and did not run. ${nobody}` };
   const shown = asShown(parsed);
   const codeArgument = setup.tools.get(call.name)?.needsAdmin?.codeArgument;

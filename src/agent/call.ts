@@ -40,6 +40,8 @@ async function executeCall(
   const excuse = reasonNotToRun(log.state, call, isRepeatable);
   if (excuse) return excuse;
   if (!tool) return { status: "error", text: missingTool(setup, call.name) };
+  const restricted = await deps.whyRestricted?.(tool, call.run);
+  if (restricted) return { status: "denied", text: `Not run. ${restricted}` };
   if (call.isSaved && !tool.readOnly)
     return { status: "error", text: `${call.name} may now write, so it was not repeated.` };
   if (call.isSaved && !isRead(tool, call))
@@ -220,6 +222,8 @@ export async function checkRead(
   const deny = (text: string): Outcome => ({ status: "denied", text: deps.mask(text) });
   const tool = setup.tools.get(name);
   if (!tool) return deny(missingTool(setup, name));
+  const restricted = await deps.whyRestricted?.(tool, parent.run);
+  if (restricted) return deny(restricted);
   const call: Call = { index: parent.index, id, name, input, largeInteger, traits: tool.traits ?? {}, run: parent.run };
   if (!isRead(tool, call) || call.traits.unnumbered)
     return deny(`${name} may change something, and only reads run here.`);

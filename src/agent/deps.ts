@@ -104,8 +104,10 @@ export interface LoopDeps {
   reasoningRefusals?: { has(model: string): Promise<boolean>; add(model: string): Promise<void> };
   /** The notes, workflows and forks that a dispute of this call or step would reach. */
   reachedBy?(target: string): Promise<DisputedEvent["reaches"]>;
-  /** Why nobody here could approve a call, if nobody could. */
-  whyNoApprover(run: Run, quorum: Quorum): Promise<string | undefined>;
+  /** Why the people who asked or steered in this run may not have this tool called, if they may not. */
+  whyRestricted?(tool: Tool, run: Run): Promise<string | undefined>;
+  /** Why nobody here could approve a call, if nobody could. `allowable` is its tool, if `allowed` would let it run. */
+  whyNoApprover(run: Run, quorum: Quorum, allowable?: string): Promise<string | undefined>;
 }
 
 /** A stop that this process has heard, but that is not in the log yet. With `run`, only one that ends it. */

@@ -181,14 +181,18 @@ export interface Rework {
 /** Asking for a challenge is not steering, whatever the challenger then objects to. */
 const steering = ({ asks }: Run) => asks.filter(({ trigger }, index) => index === 0 || trigger !== "challenge");
 
-/** Everyone who asked or steered, each once. The reason for a denial steers too, since the model takes it as an order. */
-export function askersOf(run: Run): Person[] {
+/** Everyone who asked or steered, as stored. The reason for a denial steers too, since the model takes it as an order. */
+export function authorsOf(run: Run): Person[] {
   const deniers = run.calls.flatMap(
     ({ approval }) => (approval?.decision === "denied" && approval.why && approval.by) || [],
   );
-  const people = [...steering(run).map(({ author }) => author), ...deniers];
-  return [...new Map(people.map(({ id, name }) => [id, { id, name }])).values()];
+  return [...steering(run).map(({ author }) => author), ...deniers];
 }
+
+/** As `authorsOf`, but each once, and with only an id and a name. */
+export const askersOf = (run: Run): Person[] => [
+  ...new Map(authorsOf(run).map(({ id, name }) => [id, { id, name }])).values(),
+];
 
 /** Whether this person's approval would count toward a request. */
 export const countsToward = ({ others }: Quorum, run: Run, { id }: Pick<Person, "id">) =>

@@ -69,6 +69,8 @@ export interface Feature {
   eraseThreads?(channel: ChannelData, threads: string[], services: Services): Promise<void>;
 }
 
+export const commandsOf = (features: readonly Feature[]) => features.flatMap(({ commands = [] }) => commands);
+
 /** Receives messages that do not address the bot, from the channels that the bot may serve. */
 export interface UnaddressedListener {
   /** Whether it has a use for such messages in any channel. If no feature has, they cost nothing. */
@@ -80,11 +82,16 @@ export interface UnaddressedListener {
   isQuestion?(message: UnaddressedMessage, channel: ChannelData, services: Services): Promise<boolean>;
 }
 
+/** An owner is named in the channel's `owners`, or is in their own DM. */
+export type Role = "admin" | "owner" | "member";
+
 /** One use of a command or a button. */
 export interface CommandRequest {
   /** Unique to this use, and the same if it is delivered again. */
   id: string;
   author: Sender;
+  role: Role;
+  /** True for an owner too. What widens the channel's limits, or reaches beyond it, asks `role` instead. */
   isAdmin: boolean;
   place: Place;
   channel: ChannelData;
@@ -102,7 +109,12 @@ export interface CommandRequest {
 }
 
 export interface Command extends CommandInfo {
+  /** Only for admins and the channel's owners. */
   adminOnly?: boolean;
+  /** Only for admins, because its effect reaches beyond the channel. */
+  isBotWide?: boolean;
+  /** The actions of buttons that do the same, and so are restricted with it. One of the same name need not be listed. */
+  buttons?: string[];
   /** Its arguments are a person's own words, so their final punctuation stays. */
   takesText?: boolean;
   /** Whether a mention with these arguments means this command. Without it, only one with no arguments does. */
@@ -145,6 +157,8 @@ export interface Setting<Value> {
    * whose changes add to a list or take from it needs this.
    */
   layOver?(inherited: Value, own: Value): Value;
+  /** Whether a change of it lets the channel do more than before, which only an admin may. Both are effective settings. */
+  widens?(before: Settings, after: Settings): boolean;
 }
 
 /**
@@ -160,6 +174,8 @@ export interface SettingContext {
   /** Whether the value is only for DMs. */
   isDirect: boolean;
   mentions: Person[];
+  /** The names of all commands. */
+  commands: string[];
   attachedTexts(): Promise<string[]>;
   /** A tool's name, as the tool spells it. The file may also name one that is absent now. */
   findTool(name: string): Promise<string | undefined>;
@@ -173,6 +189,8 @@ export interface SettingContext {
 export interface FeatureTool<Input = unknown>
   extends Omit<ToolDefinition<unknown>, "execute" | "needsApproval">,
     Pick<Tool, "needsAdmin"> {
+  /** The command that does the same. Where that is restricted, so is this tool. */
+  command?: string;
   /** While this is false the tool does not exist, and neither it nor its guide is in any request. */
   isAvailable?(loaded: LoadedFiles): boolean;
   /** It exists only in a help channel. */

@@ -4,7 +4,7 @@ import type { Call } from "../agent/run.js";
 import type { Sender } from "../chat/adapter.js";
 import type { Context, MessageEvent, Replay, ThreadEvent, TriggeredEvent } from "../domain/events.js";
 import { encodeEvent } from "../domain/format.js";
-import type { AttachmentRef, Channel, Person, Place, Quote } from "../domain/identity.js";
+import type { AttachmentRef, Channel, Place, Quote } from "../domain/identity.js";
 import { isHelpChannel } from "../domain/settings.js";
 import { UserError } from "../util/errors.js";
 import { clip, formatNumber } from "../util/text.js";
@@ -97,9 +97,12 @@ export function contextOfCommand(request: CommandRequest, place: Place): Context
   return contextOf(services, { ...origin, kind: message ? "mention" : "command" });
 }
 
-/** In a DM the asker is the only possible approver, so their roles are stored with them. */
-export const storedAuthor = (author: Sender, { isDirect }: Channel): Person =>
-  isDirect ? author : { id: author.id, name: author.name };
+/**
+ * Whether the platform calls someone an admin cannot always be looked up later, so it is stored with them. Nor can
+ * the roles of the author of a DM, which is in no server.
+ */
+export const storedAuthor = (author: Sender, { isDirect }: Channel): Sender =>
+  isDirect ? author : { id: author.id, name: author.name, ...(author.isAdmin && !author.isGuest && { isAdmin: true }) };
 
 /**
  * Logs the run's question, which will then be answered. Gives false if this origin had already started its run.

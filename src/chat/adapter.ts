@@ -291,8 +291,12 @@ export interface Adapter {
   whisper?(place: Place, to: Person, parts: Part[]): Promise<void>;
   /** A URL for a thread. */
   link?(place: Place): Promise<string>;
-  /** Ids of the groups that a person is in, for platforms whose events do not fill `Sender.roles`. */
+  /** Ids of a person's roles or groups, for when `Sender.roles` is not filled. Cache them, and reject if unsure. */
   groupsOf?(channel: Channel, person: Person): Promise<string[]>;
+  /** As `groupsOf`, from the last answer however old it is, for a stop. Gives nothing if there has been none. */
+  lastGroupsOf?(person: Person): string[] | undefined;
+  /** False for an id that is surely no role's or group's, so that a list of people costs no lookup. */
+  mayBeGroup?(channel: Channel, id: string): boolean;
   /** A person's IANA time zone, such as "Europe/Berlin", if the platform knows it. */
   timezoneOf?(channel: Channel, person: Person): Promise<string | undefined>;
 }

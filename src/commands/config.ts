@@ -1,6 +1,7 @@
 // The config command, over the settings of all features.
 
 import type { Command, CommandRequest, Feature, Setting, SettingChange, SettingContext } from "../bot/feature.js";
+import { commandsOf } from "../bot/feature.js";
 import { download } from "../bot/platform.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import type { Config } from "../config/index.js";
@@ -37,7 +38,7 @@ export function settingRules(features: readonly Feature[], config: Config): Sett
 export const config: Command = {
   name: "config",
   args: "[key [value]]",
-  summary: "Shows this channel's settings, or sets one (admins)",
+  summary: "Shows this channel's settings, or sets one (owners)",
   takesText: true,
   takesFile: true,
   matches: (args, { features }) => args === "" || settingsOf(features).has(parseCommandLine(args).name),
@@ -76,7 +77,7 @@ export const config: Command = {
       };
     }
 
-    if (!request.isAdmin) throw new UserError("Only an admin can change this channel's settings.");
+    if (!request.isAdmin) throw new UserError("Only an admin or an owner can change this channel's settings.");
     await set(name as keyof Settings, setting, unquote(args), unquote(splitWord(text)[1]), request);
     const { parts } = sayMarkdown(`**${name}** is now: ${escapeMarkdown(await current(300))}`);
     return { parts: [...parts, ...notes] };
@@ -102,7 +103,13 @@ async function set(
     if (NONE.test(text) && inFile) change = setTo(emptyValue(name, setting, services.config));
     else if (!NONE.test(text) && !INHERIT.test(text))
       change = await setting.parse(setting.takesFile ? asTyped : text, contextOf(request));
-    await channel.changeSettings((own, inherited) => ({ [name]: change(own[name], inherited[name]) }));
+    await channel.changeSettings(
+      (own, inherited) => ({ [name]: change(own[name], inherited[name]) }),
+      (before, after) => {
+        if (request.role !== "admin" && setting.widens?.(before, after))
+          throw new UserError(`Only an admin can widen ${name}. An owner can only narrow it.`);
+      },
+    );
   } catch (error) {
     if (!(error instanceof SetInFile)) throw error;
     throw new UserError(
@@ -119,12 +126,13 @@ function emptyValue(name: string, setting: Setting<unknown>, config: Config): un
   throw new SetInFile(`${name} cannot be cleared here.`);
 }
 
-function contextOf({ services, channel, mentions, attachments }: CommandRequest): SettingContext {
+function contextOf({ services, channel, mentions, attachments, features }: CommandRequest): SettingContext {
   return {
     config: services.config,
     secrets: services.secrets,
     isDirect: channel.channel.isDirect === true,
     mentions,
+    commands: commandsOf(features).map(({ name }) => name),
     async attachedTexts() {
       const texts = [];
       for (const attachment of attachments) {

@@ -1,5 +1,6 @@
-import { requireApprover } from "../bot/access.js";
+import { isChosenApprover } from "../bot/access.js";
 import type { ButtonPress, Command } from "../bot/feature.js";
+import { threadForQuestion } from "../bot/idle-dms.js";
 import { checkQuestionLength, startRun } from "../bot/runs.js";
 import { appendEvent, startThread } from "../bot/threads.js";
 import { UserError } from "../util/errors.js";
@@ -19,12 +20,13 @@ export const ask: Command = {
       throw new UserError('Give the question too, as in "ask why is checkout slow?".');
     checkQuestionLength(services, text);
     if (thread && place.thread) {
-      await appendEvent(services, thread, `asked:${id}`, {
+      const target = await threadForQuestion(services, thread, { id, place, inThread: true });
+      await appendEvent(services, target, `asked:${id}`, {
         type: "notice",
         place,
         parts: [{ type: "text", text: services.secrets.mask(`${author.name} asked: ${text}`) }],
       });
-      await startRun(services, thread, {
+      await startRun(services, target, {
         kind: "command",
         id,
         author,
@@ -61,8 +63,10 @@ export async function pressResume({ log, subject, request }: ButtonPress): Promi
   const { run } = log.state;
   if (run?.status !== "halted" || run.halt?.id !== Number(subject))
     throw new UserError("The thread has moved on since then.");
-  if (run.halt.cause === "budget") await requireApprover(request, run, "go past a budget");
-  await appendEvent(request.services, log.id, `resume:${subject}`, {
+  const { services, channel, author } = request;
+  if (run.halt.cause === "budget" && !(await isChosenApprover(services, channel, author, run)))
+    throw new UserError('Only an approver can go past a budget. "config approvers" shows who they are.');
+  await appendEvent(services, log.id, `resume:${subject}`, {
     type: "resumed",
     halt: run.halt.id,
     by: personOf(request),

@@ -1,6 +1,8 @@
 // Finds the command or the button that a person meant, and runs it.
 
-import type { ButtonResponse, Command, CommandRequest, Feature } from "../bot/feature.js";
+import { requireUnrestricted } from "../bot/access.js";
+import type { ButtonResponse, Command, CommandRequest } from "../bot/feature.js";
+import { commandsOf } from "../bot/feature.js";
 import { openLog } from "../bot/threads.js";
 import type { Click, Response } from "../chat/adapter.js";
 import { parseButtonId } from "../chat/buttons.js";
@@ -9,8 +11,6 @@ import { UserError } from "../util/errors.js";
 import { clip } from "../util/text.js";
 import { ask } from "./conversation.js";
 import { type CommandLine, parseCommandLine } from "./parse.js";
-
-export const commandsOf = (features: readonly Feature[]) => features.flatMap(({ commands = [] }) => commands);
 
 export type Invocation = () => Promise<Response | undefined>;
 
@@ -32,7 +32,9 @@ export async function runSlashCommand(text: string, request: CommandRequest): Pr
     request.place.channel.platform === "terminal" ||
     request.services.stops.get(request) !== undefined ||
     !(await readsAsQuestion(parseCommandLine(text), request));
-  return isCommand ? runCommand(text, request) : ask.run(text.trim(), request);
+  if (isCommand) return runCommand(text, request);
+  await requireAllowed(ask, request);
+  return ask.run(text.trim(), request);
 }
 
 /** No command's arguments start with one of these, and a sentence often goes on with one. */
@@ -61,8 +63,15 @@ async function runCommand(text: string, request: CommandRequest): Promise<Respon
     throw new UserError(
       `There is no command "${clip(line.name, 40)}". "help" lists them, and "ask <question>" asks me something.`,
     );
-  if (command.adminOnly && !request.isAdmin) throw new UserError(`Only an admin can use ${command.name}.`);
+  await requireAllowed(command, request);
   return command.run(command.takesText ? line.text : line.args, request);
+}
+
+async function requireAllowed({ name, adminOnly, isBotWide }: Command, request: CommandRequest): Promise<void> {
+  if (isBotWide && request.role !== "admin")
+    throw new UserError(`Only an admin can use ${name}, because it reaches beyond this channel.`);
+  if (adminOnly && !request.isAdmin) throw new UserError(`Only an admin can use ${name}, or an owner of this channel.`);
+  await requireUnrestricted(request, name);
 }
 
 export async function completions(
@@ -82,6 +91,10 @@ export async function runClick(click: Click, request: CommandRequest): Promise<B
   const { action, subject, thread } = parseButtonId(click.button);
   const handle = new Map(request.features.flatMap(({ buttons = {} }) => Object.entries(buttons))).get(action);
   if (!handle) throw new UserError("That button no longer does anything.");
+  const command = commandsOf(request.features).find(
+    ({ name, buttons }) => name === action || buttons?.includes(action),
+  );
+  if (command) await requireUnrestricted(request, command.name);
   const log = await openLog(request.services, threadId(request.place.channel, thread));
   return handle({ log, subject, click, request });
 }

@@ -3,6 +3,7 @@
 import { wholeResult } from "../agent/context.js";
 import { toolsIn } from "../bot/channels.js";
 import type { Command, Feature } from "../bot/feature.js";
+import { commandsOf } from "../bot/feature.js";
 import { busyThreads, openLog } from "../bot/threads.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import { describeInnerCall } from "../chat/view/progress.js";
@@ -13,7 +14,6 @@ import { formatDuration, formatNumber, formatUsd, plural } from "../util/text.js
 import { callLabelled, labelIn, sayMarkdown, threadOf } from "./command.js";
 import { config } from "./config.js";
 import { ask, newConversation, pressResume } from "./conversation.js";
-import { commandsOf } from "./dispatch.js";
 import { CORE_SETTINGS } from "./settings.js";
 import { pressStop, stop } from "./stop.js";
 import { refresh, tools } from "./tools.js";
@@ -31,7 +31,8 @@ const help: Command = {
         : "Mention me with a question, or write it after `/think`. These work after `/think` or after a mention:",
       "",
       ...commandsOf(features).map(
-        (command) => `- ${spelled(command)} ${command.summary}${command.adminOnly ? " (admins)" : ""}`,
+        (command) =>
+          `- ${spelled(command)} ${command.summary}${command.isBotWide ? " (admins)" : command.adminOnly ? " (owners)" : ""}`,
       ),
     );
   },

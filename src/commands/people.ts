@@ -1,6 +1,7 @@
 // Reads the people, roles and groups in a setting's value.
 
 import type { Person } from "../domain/identity.js";
+import { idsOf } from "../domain/identity.js";
 import { UserError } from "../util/errors.js";
 import { clip } from "../util/text.js";
 import { listOf } from "./parse.js";
@@ -39,3 +40,5 @@ export const addPeople = (inherited: Person[], own: Person[]) => [
   ...inherited.filter(({ id }) => !own.some((person) => person.id === id)),
   ...own,
 ];
+
+export const addsPeople = (before: Person[], after: Person[]) => after.some(({ id }) => !idsOf(before).includes(id));

@@ -3,6 +3,8 @@
 import type { Feature, SettingContext } from "../bot/feature.js";
 import { VERBOSITIES } from "../domain/events.js";
 import { EFFORTS } from "../domain/model.js";
+import type { Settings } from "../domain/settings.js";
+import { modelChoices } from "../domain/settings.js";
 import { largeMasks } from "../secrets/large.js";
 import { UserError } from "../util/errors.js";
 import { clip, formatNumber } from "../util/text.js";
@@ -18,6 +20,7 @@ export const CORE_SETTINGS: Feature["settings"] = {
     default: (config) => config.model,
     show: (model) => model,
     parse: (text, context) => setTo(parseModelId(text, context)),
+    widens: addsModel,
   },
   effort: {
     usage: EFFORTS.join("|"),
@@ -67,6 +70,14 @@ export const CORE_SETTINGS: Feature["settings"] = {
     },
   },
 };
+
+/** Whether a model could now answer, stand in or challenge, where it could not before. */
+export function addsModel(before: Settings, after: Settings): boolean {
+  const choices = modelChoices(before);
+  const isNew = (model?: string) => model !== undefined && !choices.includes(model);
+  const isNewAs = (job: "fallback" | "challenger") => after[job] !== before[job] && isNew(after[job]);
+  return modelChoices(after).some(isNew) || isNewAs("fallback") || isNewAs("challenger");
+}
 
 export function parseModelId(text: string, { checkModel }: SettingContext): string {
   if (/^(on|off|yes|no|true|false)$/i.test(text)) throw new UserError('Give a model\'s id, or "none".');

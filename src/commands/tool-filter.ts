@@ -53,7 +53,26 @@ export const toolFilter: Setting<ToolFilter | undefined> = {
     const filter = switchOff(switchOn(allowed, own.on ?? []), own.deny);
     return { ...filter, exceptions: [...(filter.exceptions ?? []), ...(own.exceptions ?? [])] };
   },
+  widens: (before, after) => !isWithin(after.tools ?? ALL, before.tools ?? ALL),
 };
+
+/** A pattern that matches the text of another matches every name that the other does. */
+const isCovered = (pattern: string, by: string[]) => by.some((other) => matchesPattern(pattern, other));
+
+/** Whether `filter` surely permits nothing that `outer` does not, even a tool that is yet to come. */
+function isWithin(filter: ToolFilter, outer: ToolFilter): boolean {
+  const allowed = ({ allow }: ToolFilter) => (allow.length > 0 ? allow : ["*"]);
+  const isStillDenied = (denied: string) => {
+    const isNoNewException = (name: string) => isCovered(name, exceptionsTo(outer, denied));
+    return filter.deny.some((entry) => isSame(entry, denied) && exceptionsTo(filter, entry).every(isNoNewException));
+  };
+  return (
+    allowed(filter).every((name) => isCovered(name, allowed(outer))) &&
+    outer.deny.every(isStillDenied) &&
+    // Switching a tool on changes nothing while it is on, but would lift a denial that the file gains later.
+    (filter.on ?? []).every((name) => outer.on?.includes(name))
+  );
+}
 
 const verbIn = (word: string) => word.toLowerCase().replace(/:$/, "");
 const isSame = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();

@@ -19,7 +19,7 @@ const INLINE_CODE = 1200;
 export const tools: Command = {
   name: "tools",
   args: "[name | remove <name>]",
-  summary: "Lists this channel's tools and what failed to load, shows one in full, or removes one that I made (admins)",
+  summary: "Lists this channel's tools and what failed to load, shows one in full, or removes one that I made (owners)",
   matches: async (args, request) =>
     args === "" ||
     (await madeTool(toRemove(args) ?? args, request)) !== undefined ||
@@ -49,7 +49,7 @@ async function madeTool(name: string, { features, channel }: CommandRequest): Pr
 }
 
 async function remove(name: string, request: CommandRequest): Promise<Response> {
-  if (!request.isAdmin) throw new UserError("Only an admin can remove a tool.");
+  if (!request.isAdmin) throw new UserError("Only an admin or an owner can remove a tool.");
   const made = await madeTool(name, request);
   if (!made)
     throw new UserError(`I made no tool "${clip(name, 64)}" here. "config tools deny <name>" switches any other off.`);
@@ -157,7 +157,7 @@ export const refresh: Command = {
   name: "refresh",
   args: "",
   summary: "Reloads tool files, the MCP config, skills and docs",
-  adminOnly: true,
+  isBotWide: true,
   async run(_args, { services }) {
     const { added, changed, removed, faults } = await services.reloadTools();
     const reports = await services.loaded.reports();

@@ -267,7 +267,7 @@ export const SECTIONS = {
       "THINKTHREAD_ADMINS",
       ids,
       "",
-      "User ids, comma-separated. When empty: Slack's admins, and Discord members with Manage Server.",
+      "Ids of users, Discord roles or Slack user groups, comma-separated. When empty: Slack's admins, and Discord members with Manage Server.",
     ),
     allowedChannels: defaulted(
       "THINKTHREAD_ALLOWED_CHANNELS",
@@ -279,7 +279,7 @@ export const SECTIONS = {
       "THINKTHREAD_ALLOWED_USERS",
       ids,
       "",
-      "User ids. When empty: all members, and no outside guests.",
+      "Ids of users, roles or user groups. When empty: all members, and no outside guests.",
     ),
     allowedGuilds: defaulted(
       "THINKTHREAD_ALLOWED_GUILDS",
@@ -442,7 +442,7 @@ export const SECTIONS = {
     retentionDays: optional(
       "THINKTHREAD_RETENTION_DAYS",
       amount(0.00001),
-      "Erases threads, unused files and saved runs' results that are this many days old. When empty they are kept.",
+      "Erases threads, unused files and saved runs' results that are this many days old. When empty they are kept. A channel's retention setting replaces it.",
     ),
     logLevel: defaulted(
       "THINKTHREAD_LOG_LEVEL",

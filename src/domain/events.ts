@@ -91,8 +91,6 @@ export interface Watch {
   everyMs: number;
   /** Names of the fields to leave out of the comparison. */
   ignore: string[];
-  /** The asker may use the bot only because they are an admin of the platform. */
-  isByAdmin?: boolean;
 }
 
 /** A reminder or a watch has ended. This also notifies its asker, so that happens once. */

@@ -3,6 +3,8 @@ export interface Person {
   name: string;
 }
 
+export const idsOf = (people: readonly Person[]) => people.map(({ id }) => id);
+
 /** The unit of isolation. A DM and a private Discord thread are channels of their own. */
 export interface Channel {
   platform: string;

@@ -9,7 +9,7 @@ export interface Policy {
   areDmsOff: boolean;
   /** By a channel's id, as `spellingsOf` gives it. */
   channels: ReadonlyMap<string, PolicyValue[]>;
-  /** The ids of people, roles and groups. Ask `isBlocked`. */
+  /** The ids of people, roles and groups. Ask `blockedOn`. */
   blocked: string[];
 }
 
@@ -26,9 +26,9 @@ export const NO_POLICY: Policy = { defaults: [], dms: [], areDmsOff: false, chan
 /** Slack's and Discord's ids stand bare in the file, and any other follows its platform's name. */
 const spellingsOf = (platform: string, id: string) => [id, `${platform}:${id}`];
 
-/** `ids` are a person's own, and those of their roles or groups. */
-export const isBlocked = ({ blocked }: Policy, platform: string, ids: string[]) =>
-  ids.some((id) => spellingsOf(platform, id).some((spelling) => blocked.includes(spelling)));
+/** The ids of the people, roles and groups that are blocked on a platform. */
+export const blockedOn = ({ blocked }: Policy, platform: string) =>
+  blocked.map((id) => (id.startsWith(`${platform}:`) ? id.slice(platform.length + 1) : id));
 
 /** The lines that apply to a channel, in order. A private thread starts from the channel that it sits in. */
 export function valuesFor(policy: Policy, { platform, id, isDirect, parentId, laterIds = [] }: Channel): PolicyValue[] {

@@ -28,6 +28,14 @@ export interface Settings {
   listen: boolean;
   /** The people, roles and groups who take its hand-offs. */
   helpers: Person[];
+  /** People, roles and groups who do here what admins do, except widen what the channel may use. */
+  owners: Person[];
+  /** The names of the commands that only owners and admins may give. */
+  restrict: string[];
+  /** Hosts that may be read unasked. `*.example.com` stands for the subdomains. */
+  sites: string[];
+  /** Days for which old data is kept. */
+  retention: number | "forever";
 }
 
 /** Names, in which `*` matches anything. Deny wins, and an empty allow list allows all. */
@@ -54,6 +62,9 @@ export function quorumFor(rules: readonly ApprovalRule[], tool: string): Quorum 
 
 /** A DM can inherit `listen` from the policy file, but no helper could see it. */
 export const isHelpChannel = ({ isDirect }: Channel, { listen }: Settings) => listen && !isDirect;
+
+/** The models that `use` may choose. */
+export const modelChoices = ({ model, models }: Settings) => [...new Set([model, ...models])];
 
 export const ASKER = "asker";
 

@@ -98,8 +98,8 @@ export interface ToolContext {
    * tool made the call, it is that tool's, then ">" and more.
    */
   callId: string;
-  /** `key` is unique across platforms and workspaces; `timezone` is the channel's setting. */
-  channel: { key: string; id: string; platform: string; timezone: string };
+  /** `key` is unique across platforms and workspaces; `timezone` and `sites` are the channel's settings. */
+  channel: { key: string; id: string; platform: string; timezone: string; sites?: readonly string[] };
   /** Shows a short status line under the call while it runs. */
   progress(text: string): void;
   store: ChannelStore;

@@ -2,9 +2,9 @@
 
 import type { Setup } from "../agent/deps.js";
 import type { Feature, FeatureTool } from "../bot/feature.js";
+import { commandsOf } from "../bot/feature.js";
 import type { LoadedFiles } from "../bot/loaded.js";
 import type { Views } from "../chat/view/context.js";
-import { commandsOf } from "../commands/dispatch.js";
 import { core } from "../commands/index.js";
 import type { Tool } from "../domain/tool.js";
 import { alerts } from "../features/alerts/index.js";
@@ -26,7 +26,9 @@ import { reasoning } from "../features/reasoning/index.js";
 import { recall } from "../features/recall/index.js";
 import { reminders } from "../features/reminders/index.js";
 import { retention } from "../features/retention/index.js";
+import { roles } from "../features/roles/index.js";
 import { schedules } from "../features/schedules/index.js";
+import { sites } from "../features/sites/index.js";
 import { skills } from "../features/skills/index.js";
 import { toolSearch } from "../features/tool-search/index.js";
 import { workflows } from "../features/workflows/index.js";
@@ -37,7 +39,9 @@ import { toTool } from "../toolbox/to-tool.js";
 /** `help` and `config` list commands and settings in this order. */
 export const FEATURES: readonly Feature[] = [
   core,
+  roles,
   approvals,
+  sites,
   budget,
   reasoning,
   challenger,

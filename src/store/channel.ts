@@ -19,8 +19,12 @@ interface ChannelOptions {
   now(): number;
 }
 
-const CORE_KINDS = ["settings", "files", "file-index", "tool-data", "routes"];
+/** Is given the settings in force with and without what chat has set for this one. */
+export type KeepsSetting = (name: string, before: Settings, after: Settings) => boolean;
+
+const CORE_KINDS = ["files", "file-index", "tool-data", "routes"];
 const CURRENT = "current";
+const FIRST = "first";
 
 /** What `config` has set in every channel, by the channel's key. */
 export async function allStoredSettings(store: Store): Promise<[string, Partial<Settings>][]> {
@@ -58,13 +62,19 @@ export class ChannelData {
 
   /**
    * Atomic. `own` holds nothing from the policy file, so that a later change of the file still reaches this channel. A
-   * field that `change` sets to undefined goes back to what it inherits.
+   * field that `change` sets to undefined goes back to what it inherits. `check` is given the settings in force before
+   * and after, and throws to refuse the change.
    */
-  async changeSettings(change: (own: Settings, inherited: Settings) => Partial<Settings>): Promise<void> {
-    await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => ({
-      ...stored,
-      ...change({ ...this.options.rules.builtIn, ...stored }, this.#layer(stored).inherited),
-    }));
+  async changeSettings(
+    change: (own: Settings, inherited: Settings) => Partial<Settings>,
+    check?: (before: Settings, after: Settings) => void,
+  ): Promise<void> {
+    await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => {
+      const { settings, inherited } = this.#layer(stored);
+      const changed = { ...stored, ...change({ ...this.options.rules.builtIn, ...stored }, inherited) };
+      check?.(settings, this.#layer(changed).settings);
+      return changed;
+    });
   }
 
   #layer(stored: Partial<Settings>): LayeredSettings {
@@ -101,7 +111,7 @@ export class ChannelData {
     const routes = this.collection<string>("routes");
     const isNested = thread !== undefined && thread !== this.channel.id;
     const known = isNested ? await routes.get(thread) : undefined;
-    const local = known ?? (await routes.get(CURRENT)) ?? "first";
+    const local = known ?? (await routes.get(CURRENT)) ?? FIRST;
     if (isNested && !known) await routes.set(thread, local);
     return threadId(this.channel, local);
   }
@@ -120,6 +130,13 @@ export class ChannelData {
     return this.collection<string>("routes").set(CURRENT, local);
   }
 
+  /** As `startConversation`, unless another than `old` has started meanwhile. Replies at `place` go to the new one. */
+  async replaceConversation(old: string, local: string, { thread }: Place): Promise<void> {
+    const routes = this.collection<string>("routes");
+    await routes.update(CURRENT, (current = FIRST) => (current === old ? local : current));
+    if (thread !== undefined && thread !== this.channel.id) await routes.set(thread, local);
+  }
+
   /** A feature that keeps a collection here drops it in its `erase`. */
   collection<Value>(kind: string): Collection<Value> {
     return this.options.store.collection(`${kind}/${this.key}`);
@@ -129,8 +146,14 @@ export class ChannelData {
     return this.options.store.backend.drop(`${kind}/${this.key}`);
   }
 
-  /** Erases all but the threads and the features' collections. */
-  async erase(): Promise<void> {
+  /** Erases all but the threads, the features' collections, and the settings that `keeps` picks. */
+  async erase(keeps: KeepsSetting = () => false): Promise<void> {
+    await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => {
+      const { settings } = this.#layer(stored);
+      const without = (name: string) => this.#layer({ ...stored, [name]: undefined }).settings;
+      const kept = Object.entries(stored).filter(([name]) => keeps(name, settings, without(name)));
+      return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+    });
     await Promise.all(CORE_KINDS.map((kind) => this.drop(kind)));
   }
 }

@@ -47,6 +47,25 @@ test("an article becomes Markdown, with tables, code and absolute links, and wit
   expect(text).not.toMatch(/MENU|SECRET|color|\/docs\//);
 });
 
+test("a listed site is read unasked, but is no way to another host or to a private address", async () => {
+  const context = (...sites: string[]) => ({ channel: { sites }, thread: { hasSeenUrl: async () => false } });
+  const asks = (url: string) => webFetch.needsApproval({ url }, context("docs.example", "*.wiki.example"));
+  for (const url of ["https://DOCS.example./a?b", "docs.example:8443", "https://a.b.wiki.example"])
+    expect(await asks(url), url).toBe(false);
+  for (const url of ["a.docs.example", "docs.example.test", "mydocs.example", "wiki.example", "a.test/docs.example"])
+    expect(await asks(url), url).toBe(true);
+
+  const other = await serve(({ response }) => response.end("ELSEWHERE"));
+  const [host, otherHost] = [site, other].map(({ url }) => new URL(url).host);
+  const fetchListed = (url: string) => run(webFetch, { url }, context(host));
+  configure({ THINKTHREAD_FETCH_ALLOWED_HOSTS: `${host},${otherHost}` });
+  expect(await fetchListed(redirect(publish("HERE", "text/plain")))).toContain("HERE");
+  await expect(fetchListed(redirect(other.url))).rejects.toThrow("not among this channel's sites");
+  other.close();
+  configure({});
+  await expect(fetchListed(site.url)).rejects.toThrow("private");
+});
+
 test("a fragment of HTML is read, and a page with no text says so", async () => {
   const table =
     "<table><tr><th>Steps</th><th>Who</th></tr><tr><td><ul><li>one<li>two</ul></td><td>ana</td></tr></table>";

@@ -20,7 +20,7 @@ export async function run(definition: unknown, input: object, overrides: Partial
   const tool = toTool(definition, "built-in");
   const parsed = tool.parse(input);
   if ("problem" in parsed) throw new Error(parsed.problem);
-  const context = { signal: new AbortController().signal, network: createNetwork({}), ...overrides };
+  const context = { signal: new AbortController().signal, network: createNetwork({}), channel: {}, ...overrides };
   const output = await tool.execute(parsed.input, context as ToolContext);
   return typeof output === "string" ? output : JSON.stringify(output);
 }

@@ -1,32 +1,22 @@
 // Looks up people, roles and channels in the gateway's caches, and tracks which servers the bot may serve.
 
-import {
-  type AnyThreadChannel,
-  type APIGuildMember,
-  type APIUser,
-  ChannelType,
-  type Client,
-  RESTJSONErrorCodes as Code,
-  LimitedCollection,
-  PermissionFlagsBits,
-  Routes,
-} from "discord.js";
+import { type AnyThreadChannel, type APIUser, ChannelType, type Client, PermissionFlagsBits } from "discord.js";
 import type { ChannelInfo, Sender } from "../adapter.js";
-import { hasCode } from "./api.js";
 import { type NameOf, personOf } from "./markup.js";
+import { Memberships } from "./memberships.js";
 import type { DiscordPlace } from "./places.js";
 import { timeOf } from "./plain-text.js";
 
-const MEMBERSHIP_LIFETIME_MS = 60_000;
-
 export class Directory {
   #allowed = Promise.resolve(new Set<string>());
-  readonly #memberships = new LimitedCollection<string, { roles?: string[]; until: number }>({ maxSize: 1000 });
+  readonly #memberships: Memberships;
 
   constructor(
     private readonly client: Client<true>,
     private readonly allowedGuilds: (present: string[]) => Promise<string[]>,
-  ) {}
+  ) {
+    this.#memberships = new Memberships(client.rest);
+  }
 
   get botId(): string {
     return this.client.user.id;
@@ -112,7 +102,7 @@ export class Directory {
   async sender(user: APIUser, guildId?: string, roles?: string[]): Promise<Sender> {
     const allowed = [...(await this.#allowed)].filter((id) => !guildId || id === guildId);
     const lookups = allowed.map(async (id) => {
-      const held = roles ?? (await this.#rolesOf(user.id, id));
+      const held = roles ?? (await this.#memberships.rolesOf(user.id, id));
       return held ? [{ roles: held, isAdmin: this.#canManage(user.id, id, held) }] : [];
     });
     const memberships = (await Promise.all(lookups)).flat();
@@ -124,6 +114,12 @@ export class Directory {
     };
   }
 
+  /** The roles that a person holds in all the allowed servers. */
+  async rolesOf(userId: string): Promise<string[]> {
+    const held = await Promise.all([...(await this.#allowed)].map((id) => this.#memberships.rolesOf(userId, id)));
+    return held.flatMap((roles) => roles ?? []);
+  }
+
   #guild(id?: string) {
     return id ? this.client.guilds.cache.get(id) : undefined;
   }
@@ -133,23 +129,6 @@ export class Directory {
     const manages = (id: string) => guild?.roles.cache.get(id)?.permissions.has(PermissionFlagsBits.ManageGuild);
     // The @everyone role has the server's id, and is never listed.
     return guild?.ownerId === userId || [guildId, ...roles].some(manages);
-  }
-
-  /** Returns undefined for someone who is not a member. */
-  async #rolesOf(userId: string, guildId: string): Promise<string[] | undefined> {
-    const key = `${guildId}:${userId}`;
-    const known = this.#memberships.get(key);
-    if (known && known.until > Date.now()) return known.roles;
-    const roles = await this.client.rest.get(Routes.guildMember(guildId, userId)).then(
-      (member) => (member as APIGuildMember).roles,
-      (error: unknown) => {
-        if (hasCode(error, Code.UnknownMember, Code.UnknownUser, Code.UnknownGuild, Code.MissingAccess))
-          return undefined;
-        throw error;
-      },
-    );
-    this.#memberships.set(key, { roles, until: Date.now() + MEMBERSHIP_LIFETIME_MS });
-    return roles;
   }
 }
 

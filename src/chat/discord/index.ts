@@ -10,6 +10,7 @@ import { readExcerpt, resolveLink } from "./excerpts.js";
 import { type DiscordOptions, Gateway } from "./gateway.js";
 import { exists, findSent, messagesSince, openingMessages, readThread, repliesTo } from "./history.js";
 import { layout } from "./markdown.js";
+import { Memberships } from "./memberships.js";
 import { incomingOf, isForBot, unaddressedOf } from "./messages.js";
 import { Outbox } from "./outbox.js";
 import { discordChannelOf, guildOf, linkOf, refTo, threadUnder } from "./places.js";
@@ -32,6 +33,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
     const { name, topic } = await api.get<APITextChannel>(Routes.channel(id));
     return { name, topic: topic ?? undefined };
   });
+  const memberships = new Memberships(api);
 
   return {
     platform: "discord",
@@ -85,6 +87,13 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
     resolveLink: (channel, link) => resolveLink(api, channel, link).catch(rethrow),
     channelInfo: async ({ id, isDirect }) =>
       isDirect ? {} : (gateway?.directory?.channelInfo(id) ?? channels.get(id)),
+
+    async groupsOf({ workspace, isDirect }, { id }) {
+      if (!isDirect) return (await memberships.rolesOf(id, workspace)) ?? [];
+      if (gateway?.directory) return gateway.directory.rolesOf(id);
+      throw new Error("A process that does not listen cannot tell which servers the author of a DM is in.");
+    },
+    mayBeGroup: ({ workspace }, id) => gateway?.directory?.roleIdsIn(workspace)?.includes(id) ?? /^\d+$/.test(id),
 
     repliesTo: async (message) => (await repliesTo(api, message).catch(rethrow)).map(({ content }) => content),
 

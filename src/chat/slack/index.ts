@@ -52,6 +52,8 @@ export function createSlackAdapter(options: SlackOptions): Required<Adapter> & {
     threadUnder: (channel, thread) => ({ channel, thread }),
     download: (attachment, maxBytes) => download(options, attachment, maxBytes),
     groupsOf: (_channel, person) => people.groupsOf(person),
+    lastGroupsOf: (person) => people.lastGroupsOf(person),
+    mayBeGroup: (_channel, id) => id.startsWith("S"),
     timezoneOf: (_channel, person) => people.timezoneOf(person),
   };
 }

@@ -17,7 +17,7 @@ export const SCOPES = {
   "groups:read": "know a private channel's name, or keep its settings when its id changes",
   "im:history": "hear DMs",
   "mpim:history": "read threads in group DMs",
-  "usergroups:read": "accept user groups as approvers",
+  "usergroups:read": "accept a user group wherever a person can be named",
   "users:read": "tell members from guests",
 };
 

@@ -33,11 +33,15 @@ interface SlackBot {
   app_id?: string;
 }
 
+const groupsWith = (person: Person, groups: Group[]) =>
+  groups.flatMap(({ id, users }) => (id && users?.includes(person.id) ? id : []));
+
 export class People implements LookUp {
   readonly #channels = createCache<string | undefined>(1000, 5 * MINUTE);
   readonly #users = createCache<Account>(5000, 5 * MINUTE);
   readonly #bots = createCache<SlackBot>(1000, 5 * MINUTE);
   readonly #groups = createCache<Group[]>(1, MINUTE);
+  #lastGroups?: Group[];
 
   readonly channelInfo = new ChannelInfoCache(async (id) => {
     const self = await this.api.self();
@@ -88,12 +92,19 @@ export class People implements LookUp {
     if (!(await this.api.self()).hasScope("usergroups:read")) return [];
     return this.#groups("all", async () => {
       const { usergroups = [] } = await this.api.call((client) => client.usergroups.list({ include_users: true }));
+      this.#lastGroups = usergroups;
       return usergroups;
     });
   }
 
-  async groupsOf({ id }: Person): Promise<string[]> {
-    return (await this.groups()).flatMap((group) => (group.id && group.users?.includes(id) ? [group.id] : []));
+  async groupsOf(person: Person): Promise<string[]> {
+    if (!(await this.api.self()).hasScope("usergroups:read"))
+      throw new Error("A user group is named in the settings, and the Slack app lacks the scope usergroups:read.");
+    return groupsWith(person, await this.groups());
+  }
+
+  lastGroupsOf(person: Person): string[] | undefined {
+    return this.#lastGroups && groupsWith(person, this.#lastGroups);
   }
 
   async timezoneOf({ id }: Person): Promise<string | undefined> {

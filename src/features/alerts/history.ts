@@ -6,6 +6,7 @@ import type { Services } from "../../bot/services.js";
 import { type Place, parseThreadId } from "../../domain/identity.js";
 import type { ChannelData } from "../../store/channel.js";
 import { DAY_MS } from "../../util/time.js";
+import { keptSince } from "../retention/erase.js";
 import { likeness } from "./compare.js";
 import { forgetOldRuns } from "./investigate.js";
 
@@ -115,9 +116,9 @@ export async function eraseAlertsOf(channel: ChannelData, threads: string[]): Pr
 }
 
 export async function forgetOldAlerts(services: Services): Promise<void> {
-  const before = services.now() - Math.min(KEPT_DAYS, services.config.retentionDays ?? KEPT_DAYS) * DAY_MS;
-  const isRecent = ({ at }: AlertMessage) => at >= before;
   for (const channel of (await knownChannels(services)).map(services.channelData)) {
+    const before = Math.max(services.now() - KEPT_DAYS * DAY_MS, await keptSince(services, channel));
+    const isRecent = ({ at }: AlertMessage) => at >= before;
     await forgetOldRuns(channel, before);
     const stored = await historyOf(channel).get(KEY);
     if (!stored || [...stored.alerts, ...stored.resolutions].every(isRecent)) continue;

@@ -6,8 +6,9 @@ import type { Approval, Call } from "../../agent/run.js";
 import { awaitsApproval, countsToward } from "../../agent/run.js";
 import { requireApprover } from "../../bot/access.js";
 import type { ButtonPress, Command, CommandRequest } from "../../bot/feature.js";
+import { storedAuthor } from "../../bot/runs.js";
 import { appendEvent, openLog } from "../../bot/threads.js";
-import { callLabelled, labelAndReason, labelIn, personOf, threadOf } from "../../commands/command.js";
+import { callLabelled, labelAndReason, labelIn, threadOf } from "../../commands/command.js";
 import { splitWord } from "../../commands/parse.js";
 import type { Decision } from "../../domain/events.js";
 import type { Settings } from "../../domain/settings.js";
@@ -27,6 +28,7 @@ export const approve: Command = {
   name: "approve",
   args: "T3",
   summary: "Approves a call that is waiting (approvers)",
+  buttons: ["always"],
   // "approve T3 but only on staging" is a steering note, and must not approve.
   matches: async (args, request) => splitWord(args)[1] === "" && (await namesARequest(args, request)),
   async run(args, request) {
@@ -76,11 +78,11 @@ async function decide(
 ): Promise<undefined> {
   const { services, channel } = request;
   const { approval, label, run, index } = call;
-  const by = personOf(request);
+  const by = storedAuthor(request.author, channel.channel);
   if (!approval) throw new UserError(`${label} did not ask for approval.`);
-  if (decision === "always" && !request.isAdmin) throw new UserError("Only an admin can always allow a call.");
+  if (decision === "always" && request.role !== "admin") throw new UserError("Only an admin can always allow a call.");
   if (approval.quorum.admins && decision === "always") throw new UserError(`${call.name} cannot be always allowed.`);
-  if (approval.quorum.admins && decision === "approved" && !request.isAdmin)
+  if (approval.quorum.admins && decision === "approved" && request.role !== "admin")
     throw new UserError(`Only an admin can approve ${call.name}.`);
   await requireApprover(request, run, "decide on this");
   if (!awaitsApproval(call)) throw new UserError(whyClosed(call, approval));

@@ -5,7 +5,7 @@ import type { Setting } from "../../bot/feature.js";
 import { setTo } from "../../commands/command.js";
 import { SetInFile } from "../../commands/config.js";
 import { listOf } from "../../commands/parse.js";
-import { addPeople, parsePeople } from "../../commands/people.js";
+import { addPeople, addsPeople, parsePeople } from "../../commands/people.js";
 import type { Person } from "../../domain/identity.js";
 import type { ApprovalRule, Grant } from "../../domain/settings.js";
 import { ASKER, matchesPattern, quorumFor } from "../../domain/settings.js";
@@ -25,6 +25,7 @@ export const approvers: Setting<Person[]> = {
   parse: (text, { mentions }) =>
     setTo(parsePeople(text, mentions, { [ASKER]: [{ id: ASKER, name: "whoever asked" }], admin: [], admins: [] })),
   layOver: addPeople,
+  widens: (before, after) => addsPeople(before.approvers, after.approvers),
 };
 
 export const allowed: Setting<Grant[]> = {
@@ -61,6 +62,10 @@ export const allowed: Setting<Grant[]> = {
     return (grants) => withGrants(grants, tools);
   },
   layOver: (inherited, own) => [...new Set([...inherited, ...own])],
+  widens: (before, after) =>
+    after.allowed.some(
+      (grant) => !before.allowed.some((old) => old === toolOf(grant) || isDeepStrictEqual(old, grant)),
+    ),
 };
 
 const toolOf = (grant: Grant) => (typeof grant === "string" ? grant : grant.tool);
@@ -112,4 +117,11 @@ export const approvalRules: Setting<ApprovalRule[]> = {
   },
   // Where several rules match a tool, the strictest holds.
   layOver: (inherited, own) => [...inherited, ...own],
+  widens: (before, after) => before.approvals.some((rule) => !upholds(after.approvals, rule)),
 };
+
+/** A pattern that matches the text of another matches every name that the other does. */
+function upholds(rules: ApprovalRule[], { pattern, needed, others }: ApprovalRule): boolean {
+  const quorum = quorumFor(rules, pattern);
+  return quorum !== undefined && quorum.needed >= needed && (quorum.others === true || !others);
+}

@@ -24,6 +24,7 @@ export const budget: Feature = {
         if (amount) return setTo(Number(amount));
         throw new UserError("budget must be dollars a day, such as 20 or 7.50.");
       },
+      widens: (before, after) => after.budget > before.budget,
     },
   },
 };

@@ -1,6 +1,8 @@
+import { channelName, isVisibleFrom, storedChannels } from "../../bot/channels.js";
 import type { Command } from "../../bot/feature.js";
-import { escapeMarkdown, inlineCode } from "../../chat/markdown/escape.js";
+import { escapeMarkdown } from "../../chat/markdown/escape.js";
 import { sayMarkdown } from "../../commands/command.js";
+import { channelKey, parseChannelKey } from "../../domain/identity.js";
 import type { PersonSpend, Spent } from "../../store/spend.js";
 import { formatNumber, formatUsd, oneLine, plural } from "../../util/text.js";
 
@@ -12,7 +14,7 @@ export const usage: Command = {
   name: "usage",
   args: "",
   summary: "Shows this channel's spend, by person too; admins get every channel's, privately",
-  async run(_args, { channel, services, isAdmin, canWhisper }) {
+  async run(_args, { channel, services, role, canWhisper }) {
     const { ledger, config } = services;
     const [today, month, people, { budget }] = await Promise.all([
       ledger.byChannel(1),
@@ -30,21 +32,19 @@ export const usage: Command = {
         [...month].filter(([key]) => key === channel.key),
       ),
     ];
-    if (!isAdmin) return sayMarkdown(...here);
+    if (role !== "admin") return sayMarkdown(...here);
     if (!canWhisper) return sayMarkdown(...here, "", "`/think usage` shows you every channel, privately.");
 
-    // An admin sees only their own workspace's channels. A Discord DM is in no workspace, so it sees only itself.
-    const workspace = channel.key.slice(0, channel.key.lastIndexOf(":") + 1);
-    const isNear = (key: string) =>
-      channel.channel.workspace === "dm" ? key === channel.key : key.startsWith(workspace);
-    const visible = [...month].filter(([key]) => config.admins.length > 0 || isNear(key));
-    const rows = visible
-      .sort(([, one], [, other]) => other.usd - one.usd)
-      .slice(0, MOST_CHANNELS)
-      .map(
-        ([key, spent]) =>
-          `- ${inlineCode(key.replace(/:.*:/, " "))}: ${formatUsd(today.get(key)?.usd ?? 0)} today; ${describe(spent)} in ${DAYS} days`,
-      );
+    const visible = [...month].filter(([key]) => isVisibleFrom(services, channel, key));
+    const stored = new Map((await storedChannels(services)).map((each) => [channelKey(each), each]));
+    const dearest = visible.sort(([, one], [, other]) => other.usd - one.usd).slice(0, MOST_CHANNELS);
+    const rows = await Promise.all(
+      dearest.map(async ([key, spent]) => {
+        const person = people.find((spend) => spend.channel === key)?.personName;
+        const name = await channelName(services, stored.get(key) ?? parseChannelKey(key), person);
+        return `- ${name}: ${formatUsd(today.get(key)?.usd ?? 0)} today; ${describe(spent)} in ${DAYS} days`;
+      }),
+    );
     const more = visible.length > MOST_CHANNELS ? [`- and ${visible.length - MOST_CHANNELS} that spent less`] : [];
     const [all, earlier] = await Promise.all([ledger.today(), ledger.earlierThisMonth()]);
     const total = `**All channels:** ${formatUsd(all)} today, of ${formatUsd(config.totalDailyBudgetUsd)}; ${formatUsd(earlier + all)} this month, of ${formatUsd(config.monthlyBudgetUsd)}`;

@@ -4,7 +4,7 @@ import type { ButtonPress, Command, CommandRequest, Feature } from "../../bot/fe
 import { storedAuthor } from "../../bot/runs.js";
 import { appendEvent } from "../../bot/threads.js";
 import { placeFor, setTo, threadOf } from "../../commands/command.js";
-import { parseModelId } from "../../commands/settings.js";
+import { addsModel, parseModelId } from "../../commands/settings.js";
 import { UserError } from "../../util/errors.js";
 import { challengeContent } from "./views.js";
 
@@ -48,6 +48,7 @@ export const challenger: Feature = {
       usage: "<model id>",
       show: (model) => model ?? "the thread's own model, afresh",
       parse: (text, context) => setTo(parseModelId(text, context)),
+      widens: addsModel,
     },
   },
   views: { challenge: challengeContent },

@@ -168,9 +168,7 @@ const reminder = z.object({
   text,
   dueAt: time,
   when: name,
-  watch: z
-    .object({ call: label, everyMs: amount, ignore: z.array(name), isByAdmin: flag.optional() } satisfies Fields<Watch>)
-    .optional(),
+  watch: z.object({ call: label, everyMs: amount, ignore: z.array(name) } satisfies Fields<Watch>).optional(),
 } satisfies Fields<ReminderRecord>);
 
 const handOff = { by: person.optional(), summary: text, pings: z.array(name) };

@@ -33,7 +33,7 @@ export const hookCommand: Command = {
   name: "hook",
   args: "add <name> <kind> | remove <name>",
   summary: "Sends a webhook's alerts to this channel",
-  adminOnly: true,
+  isBotWide: true,
   matches: (args) => /^(add( \S+){1,2}|remove \S+)$/.test(wordsOf(args).join(" ")),
   suggest: async ({ services, channel }) => [
     ...Object.keys(await loadSenders()).map((kind) => `add ${kind} ${kind}`),

@@ -39,7 +39,7 @@ export async function receive(services: Services, request: IncomingMessage, sign
   const sender = SENDERS[hook.kind];
   if (!sender.verify(delivery, secret, now()))
     return { status: 401, text: `The proof is missing or wrong. This hook needs ${sender.proof}.` };
-  if (!servesChannel(config, services.channelData(hook.channel).channel))
+  if (!servesChannel(services, services.channelData(hook.channel).channel))
     return { status: 403, text: "This hook's channel is not in THINKTHREAD_ALLOWED_CHANNELS." };
   return accept(services, hook, delivery, signal);
 }

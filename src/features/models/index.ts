@@ -3,15 +3,14 @@ import type { Command, Feature } from "../../bot/feature.js";
 import { appendEvent } from "../../bot/threads.js";
 import { requireThread, say, setTo } from "../../commands/command.js";
 import { listOf, unquote } from "../../commands/parse.js";
-import { parseModelId } from "../../commands/settings.js";
+import { addsModel, parseModelId } from "../../commands/settings.js";
 import type { Settings } from "../../domain/settings.js";
+import { modelChoices } from "../../domain/settings.js";
 import { UserError } from "../../util/errors.js";
 
 // Which model works on a thread. Nothing goes to a model that the channel's settings do not name.
 
 const DEFAULT = "default";
-
-const choicesIn = ({ model, models }: Settings) => [...new Set([model, ...models])];
 
 /** The settings may have changed since the thread chose a model or fell back, so both are checked each time. */
 export function modelFor(
@@ -19,11 +18,11 @@ export function modelFor(
   { activeRun, chosenModel }: Pick<ThreadState, "activeRun" | "chosenModel">,
 ): string {
   if (activeRun?.fallback && activeRun.fallback === settings.fallback) return activeRun.fallback;
-  return choicesIn(settings).find((choice) => choice === chosenModel) ?? settings.model;
+  return modelChoices(settings).find((choice) => choice === chosenModel) ?? settings.model;
 }
 
 const findChoice = (settings: Settings, typed: string) =>
-  choicesIn(settings).find((choice) => choice.toLowerCase() === unquote(typed).toLowerCase());
+  modelChoices(settings).find((choice) => choice.toLowerCase() === unquote(typed).toLowerCase());
 
 /** A model that the channel does not allow must get a refusal, while "use staging" is a note to the agent. */
 const LOOKS_LIKE_A_MODEL = /^(default$|claude-|gpt-|(openai|bedrock|vertex|foundry):)\S*$/i;
@@ -34,7 +33,7 @@ const use: Command = {
   summary: "Chooses this thread's model from its next turn",
   matches: async (args, { channel }) =>
     LOOKS_LIKE_A_MODEL.test(unquote(args)) || findChoice(await channel.settings(), args) !== undefined,
-  suggest: async ({ channel }) => [DEFAULT, ...choicesIn(await channel.settings())],
+  suggest: async ({ channel }) => [DEFAULT, ...modelChoices(await channel.settings())],
   async run(args, request) {
     const { services, channel, author, id } = request;
     const thread = requireThread(request, `use ${args || DEFAULT}`);
@@ -43,7 +42,7 @@ const use: Command = {
     const model = isDefault ? undefined : findChoice(settings, args);
     if (!model && !isDefault) {
       throw new UserError(
-        `This channel allows ${choicesIn(settings).join(", ")}. An admin can add others with "config models".`,
+        `This channel allows ${modelChoices(settings).join(", ")}. An admin can add others with "config models".`,
       );
     }
     await appendEvent(services, thread, `model:${id}`, { type: "model_chosen", model });
@@ -59,11 +58,13 @@ export const models: Feature = {
       default: () => [],
       show: (ids) => ids.join(", ") || "only the channel's model",
       parse: (text, context) => setTo([...new Set(listOf(text).map((id) => parseModelId(id, context)))]),
+      widens: addsModel,
     },
     fallback: {
       usage: "<model id>",
       show: (model) => model ?? "none",
       parse: (text, context) => setTo(parseModelId(text, context)),
+      widens: addsModel,
     },
   },
 };

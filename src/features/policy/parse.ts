@@ -1,6 +1,7 @@
 // Turns the file's text into a Policy. Each value goes through the parser that `config` uses.
 
 import type { LoadContext, Setting, SettingContext } from "../../bot/feature.js";
+import { commandsOf } from "../../bot/feature.js";
 import { INHERIT, NONE, settingsOf } from "../../commands/config.js";
 import { listOf, straighten, unquote } from "../../commands/parse.js";
 import { NotAnId, PERSON_ID } from "../../commands/people.js";
@@ -175,6 +176,7 @@ class PolicyReader {
       secrets,
       isDirect,
       mentions: [],
+      commands: commandsOf(this.context.features).map(({ name }) => name),
       attachedTexts: async () => [],
       findTool: (name) => findTool(name, this.context.toolbox, warn),
       needsAdmin: (tool) => needsAdmin(this.context.toolbox, tool),

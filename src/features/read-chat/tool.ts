@@ -8,6 +8,7 @@ import { messageOf } from "../../util/errors.js";
 import { clip, oneLine, plural } from "../../util/text.js";
 import { DAY_MS, localTime } from "../../util/time.js";
 import { erasuresIn } from "../retention/erase.js";
+import { BlockedFilter } from "../roles/blocked.js";
 
 /** Past this wait for a further page, the model gets what has been read so far. Slack allows some apps one a minute. */
 const PATIENCE_MS = 15_000;
@@ -40,9 +41,11 @@ export const readChatTool: FeatureTool<ChatQuery> = {
       throw new Error("Give cursor just as the last result did.");
     const zone = (await knownTimezone(services, channel, call.run.asker)) ?? "UTC";
     const excerpt = await excerptFor(query, zone, scope, signal);
-    const { messages, next, problem } = await readPages(excerpt, query.cursor || undefined, scope, signal);
+    const { messages: all, next, problem } = await readPages(excerpt, query.cursor || undefined, scope, signal);
+    const blocked = new BlockedFilter(services, channel.channel);
+    const messages = await blocked.messages(all);
     const isThread = excerpt.place.thread !== undefined;
-    if (isThread && messages.length === 0 && !next && !query.cursor && !query.since)
+    if (isThread && all.length === 0 && !next && !query.cursor && !query.since)
       throw new Error("This channel has no such message, or it has been deleted or purged.");
 
     const since = excerpt.since ? ` since ${localTime(excerpt.since, zone)}` : "";
@@ -55,6 +58,7 @@ export const readChatTool: FeatureTool<ChatQuery> = {
     const heading = [
       `${plural(messages.length, "message")} in this ${isThread ? "thread" : "channel"}${since}, oldest first. Times are in ${zone}.`,
       problem,
+      blocked.problem,
       next && `There may be ${isThread ? "later" : "earlier"} ones. For those, call read_chat with ${again}.`,
     ];
     const length = isThread ? Number.POSITIVE_INFINITY : LISTED_LENGTH;

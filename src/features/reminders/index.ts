@@ -2,6 +2,7 @@
 
 import type { ThreadLog } from "../../agent/log.js";
 import type { Reminder } from "../../agent/run.js";
+import { isBlocked } from "../../bot/access.js";
 import type { ButtonPress, Command, CommandRequest, Feature, ThreadTimer } from "../../bot/feature.js";
 import { linkTo } from "../../bot/platform.js";
 import { appendEvent } from "../../bot/threads.js";
@@ -10,7 +11,7 @@ import { escapeMarkdown } from "../../chat/markdown/escape.js";
 import { personOf, say, sayMarkdown } from "../../commands/command.js";
 import { UserError } from "../../util/errors.js";
 import { oneLine } from "../../util/text.js";
-import { endingKey, eraseNumbers, remindersIn } from "./store.js";
+import { ENDED_BY_POLICY, endingKey, eraseNumbers, remindersIn } from "./store.js";
 import { remind, watch } from "./tools.js";
 import { reminderContent, termsOf, titleOf } from "./views.js";
 import { checkWatches } from "./watches.js";
@@ -21,6 +22,7 @@ const command: Command = {
   name: "reminders",
   args: "[cancel <n>]",
   summary: "Lists this channel's reminders and watches, or cancels one",
+  buttons: ["unremind"],
   matches: (args) => /^(?:list|cancel)?$/i.test(args) || CANCEL.test(args),
   suggest: async ({ services, channel }) =>
     (await remindersIn(services, channel)).map(({ reminder }) => `cancel ${reminder.number}`),
@@ -66,10 +68,15 @@ async function cancel(request: CommandRequest, log: ThreadLog, reminder: Reminde
 }
 
 /** Apart from the watches' timer, so that a slow check makes no reminder late. */
-const fireReminders: ThreadTimer = async ({ log }) => {
+const fireReminders: ThreadTimer = async ({ services, channel, log }) => {
   const waiting = () => [...log.state.reminders.values()].filter((reminder) => !reminder.watch);
-  for (const reminder of waiting().filter(({ dueAt }) => dueAt <= log.now()))
-    await log.append(endingKey(reminder), { type: "reminder_ended", number: reminder.number, cause: "due" });
+  for (const reminder of waiting().filter(({ dueAt }) => dueAt <= log.now())) {
+    // If the lookup fails, the reminder is still given, as it starts no run and would otherwise be lost.
+    const ending = (await isBlocked(services, channel.channel, reminder.asker))
+      ? ENDED_BY_POLICY
+      : { cause: "due" as const };
+    await log.append(endingKey(reminder), { type: "reminder_ended", number: reminder.number, ...ending });
+  }
   return Math.min(...waiting().map(({ dueAt }) => dueAt));
 };
 

@@ -64,3 +64,6 @@ const busyLogs = async (services: Services, channel: ChannelData): Promise<Threa
   Promise.all((await busyThreads(services, channel)).map((thread) => openLog(services, thread)));
 
 export const eraseNumbers = (channel: ChannelData) => channel.drop(KIND);
+
+/** Ends what a blocked person has set, and pings nobody. */
+export const ENDED_BY_POLICY = { cause: "cancelled", by: { id: "", name: "the policy file" } } as const;

@@ -4,7 +4,6 @@ import { checkRead } from "../../agent/call.js";
 import { wholeResult } from "../../agent/context.js";
 import type { Call } from "../../agent/run.js";
 import { Recorded } from "../../agent/run-tool.js";
-import { refusalFor } from "../../bot/access.js";
 import { knownTimezone } from "../../bot/channels.js";
 import type { CallScope, FeatureTool } from "../../bot/feature.js";
 import { callLabelled } from "../../commands/command.js";
@@ -22,6 +21,7 @@ const FOR = { type: "string", description: "Who asked, by id, if several people 
 
 export const remind: FeatureTool<{ at: string; text: string; for?: string }> = {
   name: "remind",
+  command: "reminders",
   description:
     'Notifies the asker in this thread at a time, as for "remind me" or "remember to ... at 5pm". It only posts the text.',
   input_schema: {
@@ -78,6 +78,7 @@ interface WatchInput {
 
 export const watch: FeatureTool<WatchInput> = {
   name: "watch",
+  command: "reminders",
   description:
     'Repeats an earlier read-only call until its result changes, as for "tell me when the deploy ends". Answer now: ' +
     "you are called again at the first change, and the asker is notified then or when time runs out.",
@@ -131,8 +132,6 @@ export const watch: FeatureTool<WatchInput> = {
         call: label,
         everyMs: Math.min(Math.round(input.every_seconds * 1000), lastsMs),
         ignore,
-        // A stored person has no roles. If that alone would keep them out, it was a role that let them in.
-        isByAdmin: refusalFor(config, channel.channel, asker) !== undefined || undefined,
       },
     });
   },
@@ -155,7 +154,7 @@ function askerOf({ run, approval }: Call, given?: string): Person {
   const authors = run.asks.flatMap(({ author, trigger }) => (trigger === "alert" ? [] : author));
   const people = authors.length > 0 ? authors : (approval?.signers ?? []);
   const asker = people.findLast(({ id, name }) => !given || given === id || given === name);
-  if (asker) return { id: asker.id, name: asker.name };
+  if (asker) return asker;
   const ids = [...new Set(people.map(({ id, name }) => `${id} (${name})`))].join(", ");
   throw new Error(`Not set: only someone who asked in this run can be notified, which is: ${ids || "nobody"}.`);
 }

@@ -5,13 +5,14 @@ import { runRead } from "../../agent/call.js";
 import { wholeResult } from "../../agent/context.js";
 import { remindersEndedBy } from "../../agent/fold/stops.js";
 import type { Call, Reminder } from "../../agent/run.js";
+import type { Refusal } from "../../bot/access.js";
 import { refusalFor } from "../../bot/access.js";
 import type { ThreadScope, ThreadTimer } from "../../bot/feature.js";
 import { openingEvent } from "../../bot/runs.js";
 import type { Outcome, ReminderEndedEvent, Watch } from "../../domain/events.js";
 import { oneLine } from "../../util/text.js";
 import { hasChanged } from "./compare.js";
-import { endingKey } from "./store.js";
+import { ENDED_BY_POLICY, endingKey } from "./store.js";
 
 /** A watch gives up once this many checks in a row have failed, over at least this long. */
 const LASTING_FAILURE = { checks: 3, ms: 5 * 60_000 };
@@ -45,7 +46,7 @@ class Watcher {
 
   /** Gives the time of the next check, unless the watch has ended. */
   async checkIfDue(): Promise<number | undefined> {
-    const { services, log } = this.scope;
+    const { services, channel, log } = this.scope;
     const { call, dueAt, watch } = this.reminder;
     const records = services.store.collection<LastCheck>(`receipts/${log.id}`);
     const key = `watch ${call.index}`;
@@ -56,17 +57,19 @@ class Watcher {
 
     // This is stored first, so that a tool which crashes the bot is not called again as soon as it restarts.
     await records.set(key, { ...last, at });
-    const outcome = await this.#unlessStopped((stopped) => this.#read(stopped));
+    const refusal = await refusalFor(services, channel.channel, this.reminder.asker);
+    if (refusal?.cause === "blocked") return this.#end(ENDED_BY_POLICY);
+    const outcome = await this.#unlessStopped((stopped) => this.#read(refusal, stopped));
     if (!outcome) return;
 
     const hasFailed = outcome.status !== "ok" && this.#watched?.outcome?.status === "ok";
     const failing = { checks: (last.failing?.checks ?? 0) + 1, since: last.failing?.since ?? at };
     const isLasting = failing.checks >= LASTING_FAILURE.checks && at - failing.since >= LASTING_FAILURE.ms;
     const problem = oneLine(outcome.text, 300);
-    if (outcome.status === "denied") return this.#end("failed", problem);
+    if (outcome.status === "denied") return this.#end({ cause: "failed", problem });
     if (await this.#isChange(outcome)) return this.#report(outcome);
-    if (at >= dueAt) return this.#end("due", outcome.status === "ok" ? undefined : problem);
-    if (hasFailed && isLasting) return this.#end("failed", problem);
+    if (at >= dueAt) return this.#end({ cause: "due", problem: outcome.status === "ok" ? undefined : problem });
+    if (hasFailed && isLasting) return this.#end({ cause: "failed", problem });
     // The interval counts from the end, so that a slow tool is not called without a pause.
     const endedAt = log.now();
     await records.update(key, (current) => current && { at: endedAt, failing: hasFailed ? failing : undefined });
@@ -78,11 +81,12 @@ class Watcher {
   }
 
   /** Settings, rules and access are those of now. A denial is final, and an error may pass. */
-  async #read(stopped: AbortSignal): Promise<Outcome> {
+  async #read(refusal: Refusal | undefined, stopped: AbortSignal): Promise<Outcome> {
     const { services, channel, log } = this.scope;
-    const { asker, call, watch } = this.reminder;
-    if (refusalFor(services.config, channel.channel, { ...asker, isAdmin: watch.isByAdmin }))
-      return { status: "denied", text: `${asker.name} may no longer use me here.` };
+    const { asker, call } = this.reminder;
+    if (refusal?.cause === "unknown")
+      return { status: "error", text: `I could not look up ${asker.name}'s roles or groups.` };
+    if (refusal) return { status: "denied", text: `${asker.name} may no longer use me here.` };
     const { name = "", input } = this.#watched ?? {};
     const deps = services.loopDeps(channel, log, this.signal);
     const setup = await deps.setup();
@@ -151,13 +155,12 @@ class Watcher {
     await log.append(endingKey(this.reminder), event);
   }
 
-  async #end(cause: ReminderEndedEvent["cause"], problem?: string): Promise<undefined> {
+  async #end(ending: Pick<ReminderEndedEvent, "cause" | "problem" | "by">): Promise<undefined> {
     const { reminder } = this;
     await this.scope.log.append(endingKey(reminder), {
       type: "reminder_ended",
       number: reminder.number,
-      cause,
-      problem,
+      ...ending,
     });
   }
 }

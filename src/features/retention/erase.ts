@@ -1,12 +1,13 @@
 import type { ThreadLog } from "../../agent/log.js";
-import { knownChannels } from "../../bot/channels.js";
+import { storedChannels } from "../../bot/channels.js";
 import type { Feature } from "../../bot/feature.js";
 import { adapterFor, callPlatform } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
+import { busyThreads } from "../../bot/threads.js";
 import { ACTIVITY_KEY, type ShownActivity } from "../../chat/activity.js";
 import { groupByChannel, type Place, parseChannelKey, parseThreadId } from "../../domain/identity.js";
 import type { ToolContext } from "../../domain/tool.js";
-import type { ChannelData } from "../../store/channel.js";
+import type { ChannelData, KeepsSetting } from "../../store/channel.js";
 import { messageOf } from "../../util/errors.js";
 import { stringsIn } from "../../util/json.js";
 import { DAY_MS } from "../../util/time.js";
@@ -64,34 +65,45 @@ export async function purgeChannel(
   services: Services,
   features: readonly Feature[],
   channel: ChannelData,
+  keeps?: KeepsSetting,
 ): Promise<void> {
   await erasures(services).set(channel.key, services.now());
-  await Promise.all([channel.erase(), ...features.map((feature) => feature.erase?.(channel, services))]);
+  await Promise.all([channel.erase(keeps), ...features.map((feature) => feature.erase?.(channel, services))]);
   await eraseThreads(services, features, await services.store.backend.threads({ prefix: `${channel.key}/` }));
   await services.purgeServers(channel.key);
   // What was sent under a new id before the bot had heard of the change is stored under that id.
   const { laterIds = [], ...first } = channel.channel;
   for (const id of laterIds.filter((later) => later !== first.id))
-    await purgeChannel(services, features, services.channelData({ ...first, id }));
+    await purgeChannel(services, features, services.channelData({ ...first, id }), keeps);
 }
 
-/** Erases the threads, files and workflow results that have gone untouched for the retention period. */
+/** What a channel last touched before this time is erased. It is 0 where everything is kept. */
+export async function keptSince({ now }: Services, channel: ChannelData): Promise<number> {
+  const { retention } = await channel.settings();
+  return retention === "forever" ? 0 : now() - retention * DAY_MS;
+}
+
+/** Erases the threads, files and workflow results that have gone untouched for their channel's retention period. */
 export async function applyRetention(services: Services, features: readonly Feature[]): Promise<void> {
-  const { config, store, now } = services;
-  if (config.retentionDays === undefined) return;
-  const before = now() - config.retentionDays * DAY_MS;
-  for (const channel of (await knownChannels(services)).map(services.channelData)) {
+  const { backend } = services.store;
+  const threads = groupByChannel(await backend.threads({}));
+  // A key does not say whether its channel is a DM, which has settings of its own, so a stored channel replaces it.
+  const channels = [...[...threads.keys()].map(parseChannelKey), ...(await storedChannels(services))];
+  const byKey = new Map(channels.map(services.channelData).map((channel) => [channel.key, channel]));
+  for (const channel of byKey.values()) {
+    const before = await keptSince(services, channel);
+    if (before <= 0) continue;
     await eraseOldResults({ services, channel }, before);
     await eraseDeliveries(services, channel, ({ receivedAt }) => receivedAt < before);
     await channel.files.eraseOld(before, await unusedFiles(services, channel, before));
+    const busy = new Set(await busyThreads(services, channel));
+    const untouched = await backend.threads({ prefix: `${channel.key}/`, before });
+    await eraseThreads(
+      services,
+      features,
+      untouched.filter((thread) => !busy.has(thread)),
+    );
   }
-  const busy = new Set(await store.backend.due(Number.MAX_SAFE_INTEGER));
-  const old = await store.backend.threads({ before });
-  await eraseThreads(
-    services,
-    features,
-    old.filter((thread) => !busy.has(thread)),
-  );
 }
 
 /** Reading a file does not change its time, so one that settings or workflows use is kept however old it is. */

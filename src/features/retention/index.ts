@@ -4,13 +4,15 @@ import type { ButtonPress, Command, CommandRequest, Feature } from "../../bot/fe
 import { busyThreads } from "../../bot/threads.js";
 import type { Response } from "../../chat/adapter.js";
 import { buttonsFor } from "../../chat/buttons.js";
-import { personOf, say, threadOf } from "../../commands/command.js";
+import { personOf, say, setTo, threadOf } from "../../commands/command.js";
+import { settingsOf } from "../../commands/config.js";
 import { storeStop } from "../../commands/stop.js";
 import type { Part } from "../../domain/content.js";
 import { parseThreadId } from "../../domain/identity.js";
+import type { KeepsSetting } from "../../store/channel.js";
 import { pause } from "../../util/change-notifier.js";
 import { UserError } from "../../util/errors.js";
-import { clip } from "../../util/text.js";
+import { clip, plural } from "../../util/text.js";
 import { dayOf, HOUR_MS } from "../../util/time.js";
 import { applyRetention, purgeChannel, purgeThread } from "./erase.js";
 import { forksOf, wasAttachedIn } from "./traces.js";
@@ -29,6 +31,19 @@ const LEFT = {
   thread: "Notes and saved runs that were made here stay.",
   channel: "Only its spend is kept.",
 };
+
+const LEFT_BY_OWNER = "Its spend is kept, and so are its owners and the settings that limit it.";
+
+const whatIsLeft = (scope: keyof typeof WHAT, { role }: CommandRequest) =>
+  scope === "channel" && role !== "admin" ? LEFT_BY_OWNER : LEFT[scope];
+
+/** An owner's purge must not lift a limit that an admin has set in chat, nor end their own ownership. */
+function keptSettings({ role, features }: CommandRequest): KeepsSetting | undefined {
+  if (role === "admin") return undefined;
+  return (name, before, after) =>
+    ["owners", "restrict", "retention"].includes(name) ||
+    settingsOf(features).get(name)?.widens?.(before, after) === true;
+}
 
 const isScope = (word: string): word is keyof typeof WHAT => Object.hasOwn(WHAT, word);
 
@@ -52,7 +67,7 @@ const purge: Command = {
       `${scope} ${request.services.now().toString(36)}`,
       "danger",
     );
-    const warning = `This erases all that I store for ${WHAT[scope]}${named}. It cannot be undone, and messages already posted stay in the chat. ${LEFT[scope]}`;
+    const warning = `This erases all that I store for ${WHAT[scope]}${named}. It cannot be undone, and messages already posted stay in the chat. ${whatIsLeft(scope, request)}`;
     return { parts: [...say(warning).parts, ...(log ? await forkWarning(request, log.id) : [])], buttons: [confirm] };
   },
 };
@@ -60,7 +75,7 @@ const purge: Command = {
 async function confirmPurge({ log, subject, request }: ButtonPress): Promise<Response> {
   const { isAdmin, services, features, channel, author } = request;
   const [scope = "", offeredAt = ""] = subject.split(" ");
-  if (!isAdmin) throw new UserError("Only an admin can confirm a purge.");
+  if (!isAdmin) throw new UserError("Only an admin or an owner can confirm a purge.");
   if (!isScope(scope) || !(services.now() - Number.parseInt(offeredAt, 36) <= CONFIRM_WITHIN_MS))
     throw new UserError('That confirmation has expired. Say "purge" again.');
   const forks = scope === "thread" ? await forkWarning(request, log.id) : [];
@@ -71,12 +86,12 @@ async function confirmPurge({ log, subject, request }: ButtonPress): Promise<Res
     await stopBeforeErasing(request, scope === "thread" ? [log.id] : await busyThreads(services, channel));
     await (scope === "thread"
       ? purgeThread(services, features, channel, log)
-      : purgeChannel(services, features, channel));
+      : purgeChannel(services, features, channel, keptSettings(request)));
   } catch (error) {
     await used.delete(key);
     throw error;
   }
-  const { parts } = say(`Erased by ${author.name}: I no longer store this ${scope}. ${LEFT[scope]}`);
+  const { parts } = say(`Erased by ${author.name}: I no longer store this ${scope}. ${whatIsLeft(scope, request)}`);
   return { parts: [...parts, ...forks] };
 }
 
@@ -103,6 +118,20 @@ async function stopBeforeErasing(request: CommandRequest, threads: string[]): Pr
 export const retention: Feature = {
   commands: [purge],
   buttons: { purge: confirmPurge },
+  settings: {
+    retention: {
+      usage: "<days>|forever",
+      choices: ["forever"],
+      default: (config) => config.retentionDays ?? "forever",
+      show: (days) => (days === "forever" ? days : plural(days, "day")),
+      parse(text) {
+        if (/^(forever|off)$/i.test(text)) return setTo("forever" as const);
+        const days = Number(/^(\d{1,5}(?:\.\d+)?) ?(?:d|days?)?$/i.exec(text)?.[1]);
+        if (days > 0) return setTo(days);
+        throw new UserError('retention must be a number of days above 0, such as 30, or "forever".');
+      },
+    },
+  },
   timers: (services, _signal, features) => [
     { everyMs: HOUR_MS, what: "Erasing old data", run: () => applyRetention(services, features) },
   ],

@@ -7,6 +7,7 @@ import { splitWord, unquote } from "../../commands/parse.js";
 import { UserError } from "../../util/errors.js";
 import { findWorkflow, requireWorkflow, workflowNames } from "../workflows/store.js";
 import { allSchedules, scheduleKey, scheduleProblem } from "../workflows/workflow.js";
+import { listSchedules } from "./list.js";
 import { confirmProposal, proposeSchedule } from "./proposal.js";
 import { failureNotice, topMessage } from "./report.js";
 import { Scheduler } from "./scheduler.js";
@@ -49,7 +50,7 @@ const unschedule: Command = {
 };
 
 export const schedules: Feature = {
-  commands: [schedule, unschedule],
+  commands: [schedule, unschedule, listSchedules],
   tools: [proposeSchedule],
   buttons: { schedule: confirmProposal },
   projections: [topMessage, failureNotice],

@@ -37,6 +37,7 @@ const store = (log: ThreadLog, call: number | string, value: StoredProposal) =>
 export const proposeSchedule: FeatureTool<{ name: string; when: string; question?: string; if_changed?: boolean }> = {
   name: PROPOSE_SCHEDULE,
   onDemand: true,
+  command: "schedule",
   description:
     'For "do this every weekday at 9": proposes to repeat this thread\'s read-only calls on a timetable, which an ' +
     "admin confirms. Make the calls first.",
@@ -83,7 +84,10 @@ export const proposeSchedule: FeatureTool<{ name: string; when: string; question
     await log.append(`proposal:${call.index}`, {
       type: "notice",
       place,
-      parts: [...parts, { type: "footer", text: "An admin can confirm this. Its runs will ask in their name." }],
+      parts: [
+        ...parts,
+        { type: "footer", text: "An admin or an owner can confirm this. Its runs will ask in their name." },
+      ],
       buttons: [buttonsFor(parseThreadId(log.id).local)("Confirm schedule", "schedule", call.index, "primary")],
     });
     return [...times, "The thread shows this with a button. Nothing is scheduled until an admin presses it."].join(
@@ -104,7 +108,7 @@ async function fromThread(scope: CallScope, name: string, question: string) {
 
 export async function confirmProposal({ log, subject, request }: ButtonPress): Promise<undefined> {
   const { services, author } = request;
-  if (!request.isAdmin) throw new UserError("Only an admin can confirm a schedule.");
+  if (!request.isAdmin) throw new UserError("Only an admin or an owner can confirm a schedule.");
   if (!log.state.calls[Number(subject)]) throw new UserError("That proposal has been erased. Ask me for it again.");
   const proposal: StoredProposal = JSON.parse(Buffer.from(await log.store.getBlob(blobOf(subject))).toString());
   if ("confirmedBy" in proposal) throw new UserError(`${proposal.confirmedBy} has already confirmed that.`);

@@ -3,7 +3,7 @@
 
 import { withoutResult } from "../../agent/fold/replay.js";
 import type { Call } from "../../agent/run.js";
-import { servesChannel } from "../../bot/access.js";
+import { isBlocked, servesChannel } from "../../bot/access.js";
 import { toolsIn } from "../../bot/channels.js";
 import { openingMessage, type RunOrigin, startRun } from "../../bot/runs.js";
 import type { Services } from "../../bot/services.js";
@@ -113,7 +113,13 @@ export class Scheduler {
       workflowsOf({ services, channel: data }).get(name),
       toolsIn(services, data),
     ]);
-    if (!workflow || !servesChannel(services.config, data.channel)) return "done";
+    if (!workflow || !servesChannel(services, data.channel)) return "done";
+    // Roles that were stored with the schedule may have changed since, so they count only if the lookup fails.
+    const isAuthorBlocked =
+      (await isBlocked(services, data.channel, { ...author, roles: undefined })) ??
+      (author.roles && (await isBlocked(services, data.channel, author)));
+    if (isAuthorBlocked === undefined) throw new Error(`The roles or groups of ${author.name} could not be looked up.`);
+    if (isAuthorBlocked) return "done";
 
     const key = scheduleKey(data, name);
     const replay = planReplay(workflow, { tools, now: services.now(), timezone });

@@ -21,6 +21,7 @@ const savedMessages = ({ history }: Workflow, length: number) =>
 const listWorkflows: FeatureTool = {
   name: "list_workflows",
   onDemand: true,
+  command: "workflows",
   description:
     "Lists this channel's saved runs, with each one's question and calls. Use it when someone refers to a report that the team repeats.",
   input_schema: { type: "object", properties: {} },
@@ -45,6 +46,7 @@ const listWorkflows: FeatureTool = {
 const runWorkflow: FeatureTool<{ name: string; overrides?: Record<string, string | number | boolean> }> = {
   name: "run_workflow",
   onDemand: true,
+  command: "run",
   description:
     "Repeats a saved run's read-only calls, and returns each new result beside the last one. Get the name from list_workflows.",
   input_schema: {

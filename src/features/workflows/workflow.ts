@@ -3,6 +3,7 @@
 import { toolsIn } from "../../bot/channels.js";
 import type { CommandRequest } from "../../bot/feature.js";
 import type { Services } from "../../bot/services.js";
+import type { Sender } from "../../chat/adapter.js";
 import type { Receipt } from "../../chat/delivery/posts.js";
 import type { Arguments, LastResult, NamedCall, SavedMessage } from "../../domain/events.js";
 import type { WorkflowEvidence } from "../../domain/findings.js";
@@ -52,7 +53,7 @@ export const workflowKey = (name: string) => name.normalize().toLowerCase();
 export interface Schedule {
   channel: Channel;
   workflow: string;
-  author: Person;
+  author: Sender;
   /** As it was typed. */
   when: string;
   cron: string;

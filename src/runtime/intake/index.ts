@@ -1,8 +1,17 @@
 // Where everything that people send comes in: it is checked, then logged or answered.
 
-import { isAdmin, refusalFor, servesChannel } from "../../bot/access.js";
+import type { Refusal } from "../../bot/access.js";
+import {
+  isKnownToBeRefused,
+  isRestricted,
+  refusalFor,
+  requireUnrestricted,
+  roleOf,
+  servesChannel,
+} from "../../bot/access.js";
 import { recordChannel } from "../../bot/channels.js";
 import type { CommandRequest } from "../../bot/feature.js";
+import { threadForQuestion } from "../../bot/idle-dms.js";
 import { adapterFor } from "../../bot/platform.js";
 import { checkQuestionLength, startRun } from "../../bot/runs.js";
 import type { Services } from "../../bot/services.js";
@@ -52,13 +61,22 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
   readonly preview: Inbox["preview"] = (incoming) => {
     const { services } = this;
     const stop = stopIn(incoming, services.now());
-    if (stop && !refusalFor(services.config, incoming.place.channel, incoming.author))
+    // A stop waits for no lookup. In doubt it holds, since a run that goes on can do more harm than one that ends.
+    if (stop && !isKnownToBeRefused(services, incoming.place.channel, incoming.author))
       holdStop(services, stop, this.stopped);
   };
 
+  /** A stop that already holds is not refused after all. One that older groups kept out holds once new ones let it in. */
+  async #refusalFor(from: IncomingMessage | IncomingCommand | Click): Promise<Refusal | undefined> {
+    if (this.services.stops.get(from)) return undefined;
+    const refusal = await refusalFor(this.services, from.place.channel, from.author);
+    if (!refusal) this.preview(from);
+    return refusal;
+  }
+
   readonly deleted: Inbox["deleted"] = (deletion) => {
     const { services } = this;
-    if (servesChannel(services.config, deletion.place.channel))
+    if (servesChannel(services, deletion.place.channel))
       holdStop(services, stopForDeletion(deletion, services.now()), this.stopped);
   };
 
@@ -76,7 +94,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
     // An edit is a moment of its own, so a question that is edited into "stop" stops its run.
     const edit = { ...message, id: `${message.id} ${message.editedAt}`, at: message.editedAt, inThread: true };
     return this.#store(edit, async () => {
-      if (refusalFor(services.config, message.place.channel, message.author) || services.stops.get(edit)) return;
+      if ((await this.#refusalFor(edit)) || services.stops.get(edit)) return;
       if (await isEditedIn(services, this.seen, message, wasAddressed))
         await this.#takeOnce(message, wasAddressed ? message.at : message.editedAt);
       await logEdit(services, message);
@@ -111,7 +129,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
   readonly click = (click: Click) => this.#guarded(click, (request) => runClick(click, request));
 
   readonly complete: Inbox["complete"] = async (channel, typed, author) => {
-    if (author && refusalFor(this.services.config, channel, author)) return [];
+    if (author && (await refusalFor(this.services, channel, author))) return [];
     return completions(typed, {
       channel: this.services.channelData(channel),
       services: this.services,
@@ -126,11 +144,12 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
 
   async #take(message: IncomingMessage, askedAt: number, claim: () => Promise<boolean>): Promise<void> {
     const { services } = this;
-    const { place, author } = message;
-    const refusal = refusalFor(services.config, place.channel, author);
+    const { place } = message;
+    const refusal = await this.#refusalFor(message);
     // Without a mention they may only be talking, so they get no refusal, and their words are no command but "stop".
     const isPlain = isUnaddressed(message);
-    if (refusal) return isPlain ? undefined : this.#responder.refuse(message, refusal);
+    const isSilent = refusal?.cause === "blocked" || (isPlain && refusal?.cause === "not allowed");
+    if (refusal) return isSilent ? undefined : this.#responder.refuse(message, refusal.text);
     const plainStop = isPlain && services.stops.get(message);
     if (plainStop) return void (await storeStop(services, plainStop));
 
@@ -147,8 +166,14 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
       return;
     }
     const ask = async () => {
+      if (isPlain && (await isRestricted(request, "ask"))) return undefined;
+      await requireUnrestricted(request, "ask");
       checkQuestionLength(services, text);
-      await startRun(services, thread, { ...message, kind: "mention", at: askedAt });
+      await startRun(services, await threadForQuestion(services, thread, message), {
+        ...message,
+        kind: "mention",
+        at: askedAt,
+      });
       return undefined;
     };
     const [response] = await Promise.all([
@@ -163,11 +188,11 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
     from: IncomingCommand | Click,
     run: (request: CommandRequest) => Promise<Result | undefined>,
   ): Promise<Result | Response | undefined> {
-    const { config, logger } = this.services;
+    const { logger } = this.services;
     this.preview(from);
     try {
-      const refusal = refusalFor(config, from.place.channel, from.author);
-      if (refusal) throw new UserError(refusal);
+      const refusal = await this.#refusalFor(from);
+      if (refusal) throw new UserError(refusal.text);
       // The platform wants a response to each of these. It is private, and uses none of the channel's rate.
       if (!(await isWithinRate(this.services, from))) throw new UserError(pastRate(this.services));
       const [result] = await Promise.all([
@@ -189,7 +214,7 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
     const { id, author, place } = from;
     const { attachments = [], quotes, mentions = [] } = "text" in from ? from : {};
     const channel = this.services.channelData(place.channel);
-    const thread = await channel.threadAt(place);
+    const [thread, role] = await Promise.all([channel.threadAt(place), roleOf(this.services, channel, author)]);
     return {
       id,
       author,
@@ -202,7 +227,8 @@ export class Intake implements Pick<Inbox, "message" | "command" | "click" | "co
       canWhisper,
       services: this.services,
       features: FEATURES,
-      isAdmin: isAdmin(this.services.config, author),
+      role,
+      isAdmin: role !== "member",
     };
   }
 }

@@ -1,6 +1,6 @@
 // Gives features the messages that do not address the bot. Those that a feature takes for questions go on as mentions do.
 
-import { refusalFor, servesChannel } from "../../bot/access.js";
+import { isKnownToBeRefused, servesChannel } from "../../bot/access.js";
 import { recordChannel } from "../../bot/channels.js";
 import type { UnaddressedListener } from "../../bot/feature.js";
 import type { Services } from "../../bot/services.js";
@@ -54,9 +54,9 @@ export class UnaddressedIntake implements UnaddressedInbox {
     const { id, place, isEdit, editedAt = message.at } = message;
     // The mark differs from a mention's, since an edit may yet turn this message into one.
     const mark = { ...message, id: `unaddressed ${id}`, ...(isEdit && { id: `edit ${id} ${editedAt}`, at: editedAt }) };
-    if (!this.#isAllowed(message) || isBeyondMarks(mark, services.now())) return;
+    if (isBeyondMarks(mark, services.now())) return;
     const listeners = await this.#listenersIn(place.channel, message);
-    if (listeners.length === 0) return;
+    if (listeners.length === 0 || !this.#isAllowed(message)) return;
     await this.seen.once(mark, async () => {
       const channel = services.channelData(place.channel);
       for (const { receive, isQuestion } of listeners) {
@@ -71,14 +71,15 @@ export class UnaddressedIntake implements UnaddressedInbox {
 
   async #listenersIn(channel: Channel, kind: MessageKind): Promise<UnaddressedListener[]> {
     const takers = takersOf(kind);
-    if (takers.length === 0 || !servesChannel(this.services.config, channel)) return [];
+    if (takers.length === 0 || !servesChannel(this.services, channel)) return [];
     const settings = await this.services.channelData(channel).settings();
     return takers.filter(({ isOn }) => isOn(settings));
   }
 
-  /** The list of allowed users is checked only for a question, but anyone is turned away with their Discord server. */
+  /** This asks the platform nothing. A question is checked again in full, as a mention is. */
   #isAllowed({ author, place }: UnaddressedMessage): boolean {
-    const { config } = this.services;
-    return !refusalFor({ ...config, allowedUsers: [author.id] }, place.channel, author);
+    const { services } = this;
+    const config = { ...services.config, allowedUsers: [author.id] };
+    return !isKnownToBeRefused({ ...services, config }, place.channel, author);
   }
 }

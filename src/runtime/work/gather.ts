@@ -8,6 +8,7 @@ import type { PastMessage } from "../../chat/adapter.js";
 import type { GatheredEvent } from "../../domain/events.js";
 import type { Quote } from "../../domain/identity.js";
 import { AttachmentReader } from "../../features/attachments/reader.js";
+import { BlockedFilter } from "../../features/roles/blocked.js";
 import type { ChannelData } from "../../store/channel.js";
 import { digest } from "../../util/digest.js";
 import { clip } from "../../util/text.js";
@@ -29,7 +30,13 @@ export async function gather(
   const { config, secrets } = services;
   const problems: string[] = [];
   const history = message.hasHistory ? await unheardMessages(services, log, message, problems, signal) : [];
-  const earlier = history ?? [];
+  const blocked = new BlockedFilter(services, channel.channel);
+  const earlier = await blocked.messages(history ?? []);
+  // A thread's title has no author, and is by whoever wrote its first message.
+  const isRoot = ({ id }: PastMessage) => id === message.place.thread;
+  const hidesTitle = history?.some(isRoot) && !earlier.some(isRoot);
+  const quotes = await blocked.quotes(message.quotes?.filter(({ kind }) => kind !== "title" || !hidesTitle));
+  if (blocked.problem) problems.push(blocked.problem);
   const digests = Object.fromEntries(earlier.map((past) => [past.id, digestOf(past)]));
   const reader = new AttachmentReader(services, channel, log.id, problems, signal);
 
@@ -58,7 +65,7 @@ export async function gather(
   const isOwnPost = async (id: string) => (await ownPosts(services, log)).refs.has(id);
 
   // The mention's own files come first, then the newest, since only so many are read.
-  const after = [...(await reader.read(message)), ...(await quotesOn(message))];
+  const after = [...(await reader.read(message)), ...(await quotesOn({ ...message, quotes }))];
   const before: Blocks = [];
   for (const past of earlier.toReversed()) {
     const attributes = {

@@ -1,10 +1,12 @@
 // Builds what the loop needs for one thread. It can reach that thread's channel, and no other.
 
+import { basename } from "node:path";
 import type { LoopDeps, Setup } from "../../agent/deps.js";
 import type { ThreadLog } from "../../agent/log.js";
 import { Progress } from "../../agent/progress.js";
+import { authorsOf } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
-import { isAdmin, isApprover, namedApprovers } from "../../bot/access.js";
+import { isAdmin, isApprover, namedApprovers, whyRestricted } from "../../bot/access.js";
 import type { Services } from "../../bot/services.js";
 import type { Config } from "../../config/index.js";
 import { currentId } from "../../domain/identity.js";
@@ -72,14 +74,23 @@ export function loopDepsFor(services: Services, channel: ChannelData, log: Threa
         notes: briefings.flatMap(({ notes = [] }) => notes),
       };
     },
-    async whyNoApprover(run, { needed, others, admins }) {
+    async whyRestricted(tool, run) {
+      const command = isScoped(tool) && tool.definition.command;
+      return command
+        ? whyRestricted(services, services.channelData(channel.channel), command, authorsOf(run))
+        : undefined;
+    },
+    async whyNoApprover(run, { needed, others, admins }, allowable) {
       if (!channel.channel.isDirect) return undefined;
       if (needed > 1 || others)
         return "It needs another person's approval, and nobody else can see this DM. Ask again in a channel.";
-      if (admins && !isAdmin(services.config, run.asker))
+      if (admins && !(await isAdmin(services, channel.channel, run.asker)))
         return "Only an admin can approve it, and none can see this DM. Ask again in a channel where one can.";
       if (await isApprover(services, channel, run.asker, run)) return undefined;
-      return "No approver can see this DM. Ask again in a channel where one can.";
+      const otherwise = allowable
+        ? `, or ask whoever runs me to put "allowed: ${allowable}" under "dms" in ${basename(services.config.policyFile)}`
+        : "";
+      return `No approver can see this DM. Ask again in a channel where one can${otherwise}.`;
     },
   };
 }
@@ -120,7 +131,13 @@ export async function setupOf(
       admins: channel.isDirect ? [] : config.admins,
     },
     context: {
-      channel: { key, id: currentId(channel), platform: channel.platform, timezone: settings.timezone },
+      channel: {
+        key,
+        id: currentId(channel),
+        platform: channel.platform,
+        timezone: settings.timezone,
+        sites: settings.sites,
+      },
       store: data.toolStore,
       files: data.filesFor(thread, signal),
       network: config.network,

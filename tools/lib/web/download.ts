@@ -1,7 +1,7 @@
 // Downloads a URL that the model chose, within limits on time, size and redirects, and decodes it as text.
 import { decodeText } from "thinkthread";
 import { Agent, fetch, ProxyAgent, type Response } from "undici";
-import { checkBeforeProxy, checkUrl, isAllowedHost, lookupPublic, RefusedError } from "./guard.js";
+import { checkBeforeProxy, checkUrl, isAllowedHost, isListedSite, lookupPublic, RefusedError } from "./guard.js";
 import { type Caller, excerptOf, quote, reasonOf, routeOf, USER_AGENT } from "./service.js";
 
 export const MAX_MEGABYTES = 5;
@@ -76,7 +76,12 @@ async function visit(url: URL, caller: Caller): Promise<Download | URL> {
   }
 }
 
-export async function download(start: URL, { signal, network }: Caller): Promise<Download> {
+/** With `onlySites`, it follows no redirect to any other host. */
+export async function download(
+  start: URL,
+  { signal, network }: Caller,
+  onlySites?: readonly string[],
+): Promise<Download> {
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   let url = start;
   try {
@@ -84,6 +89,11 @@ export async function download(start: URL, { signal, network }: Caller): Promise
       const next = await visit(url, { signal: AbortSignal.any([signal, timeout]), network });
       if (!(next instanceof URL)) return next;
       url = next;
+      if (onlySites && !isListedSite(onlySites, url)) {
+        throw new RefusedError(
+          `That is not among this channel's sites. To ask for approval, fetch it yourself: ${url.href.slice(0, 1000)}`,
+        );
+      }
     }
     throw new Error(`it redirected more than ${MAX_REDIRECTS} times`);
   } catch (error) {

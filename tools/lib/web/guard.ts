@@ -31,6 +31,8 @@ export function isPublicAddress(text: string): boolean {
 
 const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$|\.+$/g, "");
 
+const portOf = (url: URL) => url.port || (url.protocol === "https:" ? "443" : "80");
+
 /** An entry with no port allows every port of its host. */
 function allows(entry: string, url: URL): boolean {
   const authority = isIPv6(entry) ? `[${entry}]` : entry.replace(/^https?:\/\/|\/$/gi, "");
@@ -38,8 +40,16 @@ function allows(entry: string, url: URL): boolean {
     throw new RefusedError(`${ALLOWED_HOSTS} has "${entry}", which is not a host or host:port.`);
   }
   const port = /:(\d+)$/.exec(authority)?.[1];
-  const wanted = url.port || (url.protocol === "https:" ? "443" : "80");
-  return hostOf(new URL(`http://${authority}`)) === hostOf(url) && (port === undefined || port === wanted);
+  return hostOf(new URL(`http://${authority}`)) === hostOf(url) && (port === undefined || port === portOf(url));
+}
+
+/** Whether the channel's `sites` list this URL's host. */
+export function isListedSite(sites: readonly string[] = [], url: URL): boolean {
+  const host = url.hostname.replace(/\.$/, "");
+  const spellings = [host, `${host}:${portOf(url)}`];
+  return sites.some((site) =>
+    spellings.some((each) => (site.startsWith("*.") ? each.endsWith(site.slice(1)) : each === site)),
+  );
 }
 
 export function isAllowedHost(url: URL): boolean {

@@ -27,8 +27,13 @@ async function toReadable(
 }
 
 /** With no page number, gives the page that the URL's #fragment points into, or else the first. */
-export async function readPage(url: URL, page: number | undefined, caller: Caller): Promise<string> {
-  const content = await download(url, caller);
+export async function readPage(
+  url: URL,
+  page: number | undefined,
+  caller: Caller,
+  onlySites?: readonly string[],
+): Promise<string> {
+  const content = await download(url, caller, onlySites);
   const { title, text, anchorAt, needsScript } = await toReadable(
     content,
     (content.url.hash || url.hash).slice(1),
