@@ -33,17 +33,22 @@ export const versionsOf = (entries: FileEntry[], path: string) =>
 export const retire = (entries: FileEntry[], path: string, at: number) =>
   entries.map((entry) => (entry.path === path && isCurrent(entry) ? { ...entry, retiredAt: at } : entry));
 
-/** Adds a file's newest version, and erases the oldest of the earlier ones as far as it needs their room. */
-export function addVersion(entries: FileEntry[], file: FileEntry, quotaBytes: number): FileEntry[] {
-  const last = versionsOf(entries, file.path).at(-1);
-  const added = { ...file, version: last ? versionOf(last) + 1 : 1, isReplacement: last && isCurrent(last) };
-  const all = [...retire(entries, file.path, file.modified), added].sort(byPath);
+/** Adds these files' newest versions, and erases the oldest of the earlier ones as far as it needs their room. */
+export function addVersions(entries: FileEntry[], files: FileEntry[], quotaBytes: number): FileEntry[] {
+  if (files.length === 0) return entries;
+  let all = entries;
+  for (const file of files) {
+    const last = versionsOf(all, file.path).at(-1);
+    const added = { ...file, version: last ? versionOf(last) + 1 : 1, isReplacement: last && isCurrent(last) };
+    all = [...retire(all, file.path, file.modified), added];
+  }
+  all = all.toSorted(byPath);
   let room = quotaBytes - sizeOf(all.filter(isCurrent));
   if (room < 0)
     throw new UserError(
-      `${file.path} (${formatBytes(file.size)}) would take this channel's files past their limit of ${formatBytes(quotaBytes)}. Delete some that are no longer needed.`,
+      `${files.map(({ path }) => path).join(", ")} (${formatBytes(sizeOf(files))}) would take this channel's files past their limit of ${formatBytes(quotaBytes)}. Delete some that are no longer needed.`,
     );
-  const doomed = new Set(versionsOf(all, file.path).slice(0, -1 - MOST_EARLIER_VERSIONS));
+  const doomed = new Set(files.flatMap(({ path }) => versionsOf(all, path).slice(0, -1 - MOST_EARLIER_VERSIONS)));
   const earlier = all.filter((entry) => !isCurrent(entry) && !entry.isErased && !doomed.has(entry));
   // One that could not fit by itself must not push the others out first.
   for (const entry of earlier) if (entry.size > room) doomed.add(entry);

@@ -6,7 +6,7 @@ import { UserError } from "../util/errors.js";
 import { clip } from "../util/text.js";
 import { deletePieces, digestBytes, PIECE_BYTES, readBytes, type StoredBytes, writePieces } from "./bytes.js";
 import {
-  addVersion,
+  addVersions,
   erase,
   type FileEntry,
   isCurrent,
@@ -24,7 +24,9 @@ const EXTENSION = /((\.[^./]*)?(\.gz)?)$/i;
 const INDEX = "index";
 const LONGEST_WRITE_MS = 60 * 60_000;
 
-export type TextOf = (file: { name: string; bytes: Uint8Array }, signal?: AbortSignal) => Promise<string | undefined>;
+type NamedBytes = { name: string; bytes: Uint8Array };
+
+export type TextOf = (file: NamedBytes, signal?: AbortSignal) => Promise<string | undefined>;
 
 interface FileStoreOptions {
   contents: Collection<StoredBytes>;
@@ -44,6 +46,8 @@ interface FileStoreOptions {
 export interface StoredFiles extends ChannelFiles {
   /** Never replaces another file: a second report.csv becomes report-2.csv, unless it is the same. Returns the path. */
   add(name: string, data: Uint8Array): Promise<string>;
+  /** As `add`, in one write that keeps all of them or none. */
+  addAll(files: NamedBytes[]): Promise<string[]>;
   /** Erases the versions that were replaced or deleted before that time, and these files if they are as old. */
   eraseOld(before: number, paths: string[]): Promise<void>;
   /** The paths of the files that came with or from the thread. `isOwn` judges those that have no record of that. */
@@ -51,6 +55,9 @@ export interface StoredFiles extends ChannelFiles {
   /** Erases every version of those files, but for any from before the thread wrote over them. */
   eraseOwn(isOwn: (path: string) => boolean): Promise<void>;
 }
+
+/** Another write took a path after it was chosen. */
+class PathTaken extends Error {}
 
 export function channelFiles(options: FileStoreOptions): StoredFiles {
   const {
@@ -71,19 +78,17 @@ export function channelFiles(options: FileStoreOptions): StoredFiles {
     withReplacements(files, (file) => file.threads?.some((id) => id === thread) || (!file.key && isOwn(file.path)));
 
   /** Bytes and the index change in one write, so whatever fails, the list shows exactly what can be read. */
-  async function change(edit: (files: FileEntry[]) => FileEntry[], add?: { key: string; bytes: Uint8Array }) {
+  async function change(edit: (files: FileEntry[]) => FileEntry[], added = new Map<string, Uint8Array>()) {
     const collection = contents.name;
     // A trial run, so that no pieces are written for a file that would be refused.
-    if (add && add.bytes.length > PIECE_BYTES) edit(await entries());
-    const also = add && {
-      collection,
-      key: add.key,
-      value: JSON.stringify(await writePieces(contents, add.key, add.bytes)),
-    };
+    if ([...added.values()].some(({ length }) => length > PIECE_BYTES)) edit(await entries());
+    const also = [];
+    for (const [key, bytes] of added)
+      also.push({ collection, key, value: JSON.stringify(await writePieces(contents, key, bytes)) });
     const changed = await index.update(INDEX, (files = []) => edit(files), also);
     for (const key of changed.filter(({ isErased }) => isErased).map(keyOf)) {
       await deletePieces(contents, key, await contents.get(key));
-      await index.update(INDEX, (files) => files?.filter((file) => keyOf(file) !== key), { collection, key });
+      await index.update(INDEX, (files) => files?.filter((file) => keyOf(file) !== key), [{ collection, key }]);
     }
     return changed;
   }
@@ -108,28 +113,58 @@ export function channelFiles(options: FileStoreOptions): StoredFiles {
     threads,
   });
 
-  /** Stores a file unless another has its path, and then returns that one. */
-  async function create(file: ReturnType<typeof describe>, bytes: Uint8Array): Promise<FileEntry | undefined> {
-    let holder: FileEntry | undefined;
-    const edit = (files: FileEntry[]) => {
-      holder = versionsOf(files, file.path).find(isCurrent);
-      if (holder) throw new Error(`${file.path} is taken.`);
-      return addVersion(files, file, quotaBytes);
-    };
-    await change(edit, { key: file.key, bytes }).catch((error) => {
-      if (!holder) throw error;
-    });
-    return holder;
+  /** Gives each file the first of its name's paths that is free, or that holds the same bytes already. */
+  async function choosePaths(files: (NamedBytes & { digest: string })[]) {
+    const holders = new Map((await entries()).filter(isCurrent).map((file) => [file.path, file]));
+    const added = new Map<string, Uint8Array>();
+    const chosen: FileEntry[] = [];
+    for (const { name, bytes, digest } of files) {
+      const isSame = async (file: FileEntry) =>
+        file.size === bytes.length &&
+        (file.digest ?? digest) === digest &&
+        (added.has(keyOf(file)) || (await readBytes(contents, keyOf(file)))?.equals(bytes));
+      for (let copy = 1; ; copy++) {
+        const file = describe(copy === 1 ? name : name.replace(EXTENSION, `-${copy}$1`), bytes.length, digest);
+        const holder = holders.get(file.path);
+        if (holder && !(await isSame(holder))) continue;
+        if (!holder) {
+          holders.set(file.path, file);
+          added.set(file.key, bytes);
+        }
+        chosen.push(holder ?? file);
+        break;
+      }
+    }
+    return { chosen, added };
   }
 
-  /** Records that a file which was here already has come with this thread too. */
-  async function share(holder: FileEntry): Promise<void> {
-    if (thread === undefined || holder.threads?.includes(thread)) return;
-    await change((files) =>
-      files.map((file) =>
-        keyOf(file) === keyOf(holder) ? { ...file, threads: [...(file.threads ?? []), thread] } : file,
-      ),
-    );
+  async function addAll(given: NamedBytes[]): Promise<string[]> {
+    const masked = [];
+    for (const { name, bytes: raw } of given) {
+      const bytes = await mask(raw);
+      masked.push({ name, bytes, digest: await digestBytes(bytes) });
+    }
+    for (;;) {
+      const { chosen, added } = await choosePaths(masked);
+      const paths = chosen.map(({ path }) => path);
+      const fresh = [...new Set(chosen)].filter((file) => added.has(keyOf(file)));
+      // A file that was here already has now come with this thread too.
+      const shared = new Set(chosen.filter((file) => thread && !file.threads?.includes(thread)).map(keyOf));
+      if (fresh.length + shared.size === 0) return paths;
+      const withThread = (file: FileEntry) =>
+        shared.has(keyOf(file)) ? { ...file, threads: [...(file.threads ?? []), ...threads] } : file;
+      const edit = (files: FileEntry[]) => {
+        const taken = new Set(files.filter(isCurrent).map(({ path }) => path));
+        if (fresh.some(({ path }) => taken.has(path))) throw new PathTaken();
+        return addVersions(files.map(withThread), fresh, quotaBytes);
+      };
+      try {
+        await change(edit, added);
+        return paths;
+      } catch (error) {
+        if (!(error instanceof PathTaken)) throw error;
+      }
+    }
   }
 
   async function read(given: string, { version }: { version?: number } = {}): Promise<Uint8Array> {
@@ -164,27 +199,13 @@ export function channelFiles(options: FileStoreOptions): StoredFiles {
       const bytes = await mask(data);
       const file = describe(given, bytes.length, await digestBytes(bytes));
       const { path, size, modified, key } = file;
-      const changed = await change((files) => addVersion(files, file, quotaBytes), { key, bytes });
+      const changed = await change((files) => addVersions(files, [file], quotaBytes), new Map([[key, bytes]]));
       const [earlier, added] = versionsOf(changed, path).slice(-2);
       const isKept = earlier && added?.isReplacement && versionOf(earlier) === versionOf(added) - 1;
       return { path, size, modified, ...(isKept && { earlierVersion: versionOf(earlier) }) };
     },
-    async add(name, data) {
-      const bytes = await mask(data);
-      const fingerprint = await digestBytes(bytes);
-      const isSame = async (file: FileEntry) =>
-        file.size === bytes.length &&
-        (file.digest ?? fingerprint) === fingerprint &&
-        (await readBytes(contents, keyOf(file)))?.equals(bytes);
-      const known = new Map((await entries()).filter(isCurrent).map((file) => [file.path, file]));
-      for (let copy = 1; ; copy++) {
-        const file = describe(copy === 1 ? name : name.replace(EXTENSION, `-${copy}$1`), bytes.length, fingerprint);
-        const holder = known.get(file.path) ?? (await create(file, bytes));
-        if (holder && !(await isSame(holder))) continue;
-        if (holder) await share(holder);
-        return file.path;
-      }
-    },
+    add: async (name, bytes) => (await addAll([{ name, bytes }]))[0] as string,
+    addAll,
     async delete(given) {
       const path = normalisePath(given);
       let deleted: FileEntry | undefined;

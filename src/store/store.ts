@@ -30,7 +30,7 @@ export interface Collection<Value> {
   update<Next extends Value | undefined>(
     key: string,
     change: (value: Value | undefined) => Next,
-    also?: RecordWrite,
+    also?: RecordWrite[],
   ): Promise<Next>;
   keys(): Promise<string[]>;
   entries(): Promise<[string, Value][]>;
@@ -67,7 +67,7 @@ export class Store {
         for (;;) {
           const before = await backend.get(name, key);
           const value = change(before === undefined ? undefined : JSON.parse(before));
-          if (await backend.swap(name, key, before, JSON.stringify(value), also && [also])) return value;
+          if (await backend.swap(name, key, before, JSON.stringify(value), also)) return value;
         }
       },
       keys: () => backend.keys(name),

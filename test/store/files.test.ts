@@ -89,6 +89,20 @@ test("adding under a name that many files have takes as many reads and writes as
   expect(await add("image.png")).toEqual(["image-50.png", 2, 1, 0]);
 });
 
+test("many files are added in one write, each under a path of its own, or else none is", async () => {
+  const backend = temporarySqlite();
+  const open = openFiles(20, backend);
+  const named = (...texts: string[]) => texts.map((text) => ({ name: "a.txt", bytes: Buffer.from(text) }));
+  await open("C1", "W1", "t1").add("a.txt", Buffer.from("old"));
+  const files = open("C1", "W1", "t2");
+  const swap = vi.spyOn(backend, "swap");
+  const paths = await files.addAll(named("new", "old", "new", "hunter2-secret"));
+  expect([...paths, swap.mock.calls.length]).toEqual(["a-2.txt", "a.txt", "a-2.txt", "a-3.txt", 1]);
+  expect(await files.readText("a-3.txt")).toBe("[masked]");
+  await expect(files.addAll(named("fits", "does not"))).rejects.toThrow("past their limit");
+  expect(await files.listOwn(() => false)).toEqual(["a-2.txt", "a-3.txt", "a.txt"]);
+});
+
 test("text is kept without its secrets, and other bytes exactly", async () => {
   const files = openFiles()("C1");
   await files.write("wide.txt", Buffer.from("\uFEFFkey=hunter2-secret", "utf16le"));

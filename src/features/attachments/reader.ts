@@ -5,6 +5,7 @@ import { download } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
 import type { AttachmentRef, Person } from "../../domain/identity.js";
 import type { MediaBlock, TextBlock } from "../../domain/model.js";
+import { PIECE_BYTES } from "../../store/bytes.js";
 import type { ChannelData } from "../../store/channel.js";
 import { unlessAborted } from "../../util/abort.js";
 import { messageOf, UserError } from "../../util/errors.js";
@@ -25,6 +26,7 @@ const MEDIA_BYTES = 21 * MB;
 /** What Discord makes of a long paste. */
 const PASTED_MESSAGE = "message.txt";
 const MOST_ENTRIES_SHOWN = 10;
+const FILES_PER_WRITE = 100;
 const UNSUPPORTED =
   "Its type is not supported: I read text, CSV, JSON, XLSX, Parquet, DOCX, PPTX, PDF, zip, tar, gzip, and PNG, JPEG, GIF or WebP images.";
 
@@ -132,13 +134,7 @@ export class AttachmentReader {
   async #showArchive(label: FileLabel, entries: ArchiveEntry[]): Promise<InputBlock[]> {
     const { config, secrets } = this.services;
     const wanted = entries.filter(({ name }) => !isSystemFile(name));
-    const kept = [];
-    for (const { name, bytes } of wanted) {
-      this.signal.throwIfAborted();
-      const path = await this.#keep(entryPath(secrets.mask(name)), bytes);
-      if (!path) break;
-      kept.push({ path, bytes });
-    }
+    const kept = await this.#keepAll(wanted.map(({ name, bytes }) => ({ name: entryPath(secrets.mask(name)), bytes })));
     if (kept.length < wanted.length)
       this.problems.push(`I kept ${kept.length} of the ${plural(wanted.length, "file")} in ${label.name}.`);
     const lines = kept.map(({ path, bytes }) => `${path} (${formatBytes(bytes.length)})`);
@@ -197,10 +193,44 @@ export class AttachmentReader {
     }
   }
 
+  /** Keeps the files in their order, up to the first that cannot be kept. */
+  async #keepAll(files: ArchiveEntry[]): Promise<{ path: string; bytes: Uint8Array }[]> {
+    const kept = [];
+    for (const batch of batchesOf(files)) {
+      this.signal.throwIfAborted();
+      // If they are refused together, each is tried by itself, which keeps those that fit and says why the next does not.
+      const paths = await this.data
+        .filesFor(this.thread)
+        .addAll(batch)
+        .catch(() => undefined);
+      for (const [index, { name, bytes }] of batch.entries()) {
+        const path = paths?.[index] ?? (await this.#keep(name, bytes));
+        if (!path) return kept;
+        kept.push({ path, bytes });
+      }
+    }
+    return kept;
+  }
+
   async #untilStopped<Value>(work: () => Promise<Value>): Promise<Value> {
     this.signal.throwIfAborted();
     return unlessAborted(work(), this.signal);
   }
+}
+
+/** Each write stores the channel's whole list of files again, so small files share one. */
+function* batchesOf(files: ArchiveEntry[]): Generator<ArchiveEntry[]> {
+  let batch: ArchiveEntry[] = [];
+  let size = 0;
+  for (const file of files) {
+    if (batch.length === FILES_PER_WRITE || (batch.length > 0 && size + file.bytes.length > PIECE_BYTES)) {
+      yield batch;
+      [batch, size] = [[], 0];
+    }
+    batch.push(file);
+    size += file.bytes.length;
+  }
+  yield batch;
 }
 
 function pdfBlock(bytes: Uint8Array): MediaBlock {

@@ -71,7 +71,7 @@ export async function enqueue(services: Services, hook: Hook, report: AlertRepor
     key,
     (queue = { hook, waiting: [] }) =>
       queue.waiting.some(({ id }) => id === delivery.id) ? queue : { ...queue, waiting: [...queue.waiting, delivery] },
-    { collection: reportsOf(channel).name, key: delivery.id, value: json },
+    [{ collection: reportsOf(channel).name, key: delivery.id, value: json }],
   );
   await services.store.backend.sync();
   return key;
@@ -85,7 +85,7 @@ export const dequeue = (services: Services, channel: ChannelData, key: string, {
       const waiting = queue?.waiting.filter((delivery) => delivery.id !== id) ?? [];
       return queue && waiting.length > 0 ? { ...queue, waiting, failure: undefined } : undefined;
     },
-    { collection: reportsOf(channel).name, key: id },
+    [{ collection: reportsOf(channel).name, key: id }],
   );
 
 /** Erases the waiting deliveries that match, and gives their number. */
