@@ -7,6 +7,7 @@ import { createOutgoing } from "../../src/chat/slack/outgoing.js";
 import { SlackResponder } from "../../src/chat/slack/respond.js";
 import { createNetwork } from "../../src/util/network.js";
 import { sendJson, serve } from "../fakes/http.js";
+import { BOT } from "../fakes/slack/workspace.js";
 import { until } from "../support/until.js";
 import { listening, setUp } from "./slack-support.js";
 
@@ -241,6 +242,21 @@ describe("commands and clicks", () => {
     const withFile = await until("the file", () => slack.asides.find((aside) => aside.files.length));
     expect([String(withFile.files[0]?.bytes), callsTo("response_url")]).toEqual(["whole", 5]);
     expect(slack.everything().match(/line\d+x y+/g)).toEqual(lines);
+  });
+
+  it("leaves its public response to a click out of the thread's history", async () => {
+    const { slack, adapter, inbox, ask } = await listening();
+    const { place, thread } = await ask("ops", "ben", "@bot go");
+    inbox.click = async () => ({ parts: [{ type: "text", text: "See https://example.com" }] });
+    await adapter.post(place, { id: "p", text: "More?", buttons: [{ id: "more:1", label: "More" }], isLive: false });
+    slack.button(thread, /More/)?.("ana");
+    const sent = await until("the response", () => slack.calls.find(({ method }) => method === "response_url"));
+    // The fake keeps responses apart, where Slack lists a public one among the thread's replies.
+    const { text, metadata } = JSON.parse(sent.text);
+    slack.post(thread, "ben", text, { fields: { ...BOT, metadata } });
+    slack.post(thread, "ben", "from a script", { fields: BOT });
+    const { messages } = await adapter.history(place, { limit: 10 });
+    expect(messages.slice(1).map((message) => message.text)).toEqual(["More?\nMore", "from a script"]);
   });
 
   it("opens a form from a button, and hands back its values in the same thread", async () => {

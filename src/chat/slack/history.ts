@@ -8,7 +8,7 @@ import { addScope, codeOf } from "./errors.js";
 import { fileOrigins } from "./files.js";
 import type { GoneThreads } from "./gone-threads.js";
 import { isAddressed, isChatMessage, isOwn, type SlackMessage, type Translator, toMs } from "./messages.js";
-import { carriesId, isReplyTo } from "./render.js";
+import { carriesId, isReplyTo, RESPONSE_ID } from "./render.js";
 
 /** How far this machine's clock may run ahead of Slack's before a post is missed, and so repeated. */
 const CLOCK_SKEW_MS = 60_000;
@@ -49,7 +49,9 @@ export function createHistory(
       const parent: SlackMessage[] = [];
       const replies: SlackMessage[] = [];
       for await (const message of read(place, { latest: before })) {
-        if (isChatMessage(message)) (message.ts === place.thread ? parent : replies).push(message);
+        if (!isChatMessage(message)) continue;
+        if (message.ts === place.thread) parent.push(message);
+        else if (!(isOwn(message, self) && carriesId(message, RESPONSE_ID))) replies.push(message);
       }
       const newestLeftOut = replies.filter((reply) => !isOwn(reply, self)).at(-limit - 1);
       const latest = newestLeftOut ? replies.slice(replies.indexOf(newestLeftOut) + 1) : replies;

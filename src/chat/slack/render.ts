@@ -136,6 +136,9 @@ export function carriesId(
   return ("id" in payload && payload.id === id) || Boolean(message.blocks?.some((block) => block.block_id === id));
 }
 
+/** A response to a command or a click has no receipt, so it carries this id, or it would pass for a script's post. */
+export const RESPONSE_ID = "response";
+
 export function modal({ id, title, fields }: Form, metadata: string): types.ModalView {
   const heading = plain(title, 24);
   const inputs = fields.map(

@@ -1,6 +1,5 @@
 // Gets the response to a command or a click to its reader, even in a channel that the bot is not in.
 
-import { randomUUID } from "node:crypto";
 import type { OutgoingFile } from "../../domain/content.js";
 import type { Place } from "../../domain/identity.js";
 import type { Network } from "../../util/network.js";
@@ -8,7 +7,7 @@ import type { Response } from "../adapter.js";
 import { type SlackApi, TIMEOUT_MS } from "./api.js";
 import { toChatError } from "./errors.js";
 import { type Outgoing, sendDraft } from "./outgoing.js";
-import { type Format, layout, messageBody, NO_UNFURLS, type SlackDraft } from "./render.js";
+import { type Format, idMetadata, layout, messageBody, NO_UNFURLS, RESPONSE_ID, type SlackDraft } from "./render.js";
 
 /** Where a command or a click came from. */
 export interface Origin {
@@ -16,6 +15,8 @@ export interface Origin {
   user: string;
   responseUrl?: string;
 }
+
+const AS_RESPONSE = { ...NO_UNFURLS, metadata: idMetadata(RESPONSE_ID) };
 
 export class SlackResponder {
   constructor(
@@ -47,7 +48,7 @@ export class SlackResponder {
         this.api.call<unknown>(({ chat }) =>
           isPrivate
             ? chat.postEphemeral({ ...this.api.addressOf(place), ...body, user })
-            : chat.postMessage({ ...this.api.addressOf(place), ...body, ...NO_UNFURLS }),
+            : chat.postMessage({ ...this.api.addressOf(place), ...body, ...AS_RESPONSE }),
         ),
       );
     } catch {
@@ -58,14 +59,14 @@ export class SlackResponder {
   /** Posting to a user id opens the DM, and the reply names its channel. */
   async #byDm({ place, user }: Origin, draft: SlackDraft): Promise<Place> {
     const { channel: id = user } = await sendDraft(draft, { channel: place.channel }, (body) =>
-      this.api.call(({ chat }) => chat.postMessage({ channel: user, ...body, ...NO_UNFURLS })),
+      this.api.call(({ chat }) => chat.postMessage({ channel: user, ...body, ...AS_RESPONSE })),
     );
     return { channel: { platform: "slack", workspace: place.channel.workspace, id, isDirect: true } };
   }
 
   async #fileInPlace(origin: Origin, file: OutgoingFile) {
     try {
-      await this.outgoing.upload(origin.place, file, randomUUID());
+      await this.outgoing.upload(origin.place, file, RESPONSE_ID);
     } catch (error) {
       if (toChatError(error).fault !== "refused") throw error;
       await this.#fileByDm(origin, file);
@@ -74,7 +75,7 @@ export class SlackResponder {
 
   async #fileByDm(origin: Origin, file: OutgoingFile) {
     const dm = await this.#byDm(origin, { text: "Here is the file that you asked for.", buttons: [] });
-    await this.outgoing.upload(dm, file, randomUUID());
+    await this.outgoing.upload(dm, file, RESPONSE_ID);
   }
 }
 
@@ -111,7 +112,7 @@ class ResponseUrl {
       headers: { "content-type": "application/json" },
       body: JSON.stringify({
         ...messageBody(draft, thread, format),
-        ...NO_UNFURLS,
+        ...(isPrivate ? NO_UNFURLS : AS_RESPONSE),
         response_type: isPrivate ? "ephemeral" : "in_channel",
         replace_original: false,
         thread_ts: thread,
