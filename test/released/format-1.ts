@@ -208,6 +208,18 @@ function testBot(env: Record<string, string>) {
     expect(await answerAfter("ops/incident", dispute)).toContain("now stale:\nS2: The pool ran out\nWeigh");
   });
 
+  test("lifts a stored dispute in its own thread when it is overruled in a fork", async () => {
+    const from = chat.sent.length;
+    const sentWith = (text: string, where = "ops/") =>
+      until(text, () =>
+        chat.sent.slice(from).find((sent) => sent.where.startsWith(where) && sent.text?.includes(text)),
+      );
+    await chat.command("ops/incident", "fork");
+    const fork = await sentWith("This thread starts with");
+    await chat.command(fork.where, "overrule S4 It is short enough.");
+    expect((await sentWith("overruled the dispute of S4", "ops/incident")).text).toContain("It is short enough.");
+  });
+
   test("lets the same stored results vouch for a URL", async () => {
     await chat.command("team", "config tools all");
     expect(await use("team/urls", "given")).toContain(`<tool_output>\n${VOUCHING.join(" ")}\n</tool_output>`);

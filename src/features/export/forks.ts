@@ -1,6 +1,7 @@
 // Each thread's forks, so that a later dispute of what a fork holds reaches it.
 
 import { basisOf, disputesOf, isMadeFrom } from "../../agent/basis.js";
+import type { ThreadLog } from "../../agent/log.js";
 import type { Dispute } from "../../agent/run.js";
 import type { ThreadState } from "../../agent/state.js";
 import type { Derived, ThreadScope } from "../../bot/feature.js";
@@ -48,6 +49,19 @@ export async function forksMadeFrom(scope: ThreadScope): Promise<Derived[]> {
       basis: fork.basis,
       carry: (disputes) => carryInto(scope, fork, disputes),
     }));
+}
+
+/** The thread that this one was forked from, the one that that was forked from, and so on. */
+export async function ancestorsOf(channel: ChannelData, { id, startedAt }: ThreadLog): Promise<string[]> {
+  const sources = await forksIn(channel).entries();
+  const sourceOf = (matches: (fork: Fork) => boolean) => sources.find(([, forks]) => forks.some(matches))?.[0];
+  const ancestors: string[] = [];
+  let source = sourceOf((fork) => fork.thread === id && fork.startedAt === startedAt);
+  while (source && !ancestors.includes(source)) {
+    ancestors.push(source);
+    source = sourceOf((fork) => fork.thread === source);
+  }
+  return ancestors;
 }
 
 async function carryInto(scope: ThreadScope, fork: Fork, disputes: Dispute[]): Promise<void> {

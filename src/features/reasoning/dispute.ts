@@ -11,6 +11,7 @@ import { parseThreadId, threadId } from "../../domain/identity.js";
 import { isStepLabel, stepLabel } from "../../domain/labels.js";
 import { UserError } from "../../util/errors.js";
 import { clip } from "../../util/text.js";
+import { ancestorsOf } from "../export/forks.js";
 import { reachedBy } from "./corrections.js";
 
 const MAX_REASON = 10_000;
@@ -88,8 +89,10 @@ export const overrule: Command = {
     };
     // A dispute that a fork holds is lifted where it was made too, and from there in every other copy.
     const ids = standing(log).map(({ id }) => id);
-    for (const thread of new Set(standing(log).flatMap(({ thread }) => thread ?? []))) {
-      const origin = await openLog(services, threadId(channel.channel, thread));
+    const madeIn = standing(log).flatMap(({ thread }) => (thread ? threadId(channel.channel, thread) : []));
+    // One of format 1 does not say where it was made, and an imported one names a thread that may be elsewhere.
+    for (const thread of new Set([...madeIn, ...(await ancestorsOf(channel, log))])) {
+      const origin = await openLog(services, thread);
       if (origin.id !== log.id && origin.state.place)
         await overruleIn(
           origin,
