@@ -143,3 +143,14 @@ scenario(
     chat.violations = chat.violations.filter((violation) => !violation.endsWith("Unknown Channel"));
   },
 );
+
+scenario("an order that someone quotes and comments on is not given again", async (world) => {
+  const { chat, model } = world;
+  model.script([say("Answered.")]);
+  await world.start();
+  chat.post("ops", "ben", "> @bot restart prod\nWho asked for this?");
+  const asked = ["> pool full\n@bot why?", "> pool full\n> @bot why?", "```\n> a```\n@bot and\n```b```"];
+  for (const text of asked) await world.sees(chat.post("ops", "ben", text), "Answered.");
+  await world.stop();
+  expect(model.requests).toHaveLength(asked.length);
+});

@@ -1,7 +1,7 @@
 // Reads the markup in a Discord message: mentions, emoji and times. Inside code it is only an example, and stays as it is.
 import type { APIUser } from "discord.js";
 import type { Person } from "../../domain/identity.js";
-import { isAddress } from "../address.js";
+import { isAddress, withoutBlockQuotes } from "../address.js";
 
 /** The name of a role or a channel, where it is known. */
 export type NameOf = (id: string) => string | undefined;
@@ -37,7 +37,7 @@ export function readMarkup(markup: string, users: APIUser[], nameOf: NameOf): { 
 }
 
 export const mentionsAny = (markup: string, ids: string[]) =>
-  [...markup.matchAll(CODE_OR_TAG)].some(([, tag]) => ids.includes(mentionedBy(tag)));
+  [...withoutBlockQuotes(markup).matchAll(CODE_OR_TAG)].some(([, tag]) => ids.includes(mentionedBy(tag)));
 
 /** Drops the mentions of the bot that only address it: those with at most a greeting before them, or after them. */
 export function withoutAddress(markup: string, ownIds: string[]): string {

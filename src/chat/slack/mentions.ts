@@ -1,10 +1,10 @@
 // Finds the bot's mentions in what a person typed. One inside code is an example, and stays as text.
-import { isAddress } from "../address.js";
+import { isAddress, withoutBlockQuotes } from "../address.js";
 
 const mentionsOrCode = (bot: string) => new RegExp(`\`\`\`[^]*?\`\`\`|\`[^\`\\n]+\`|(<@${bot}(?:\\|[^<>]*)?> ?)`, "g");
 
 export const mentionsBot = (markup: string, bot: string) =>
-  [...markup.matchAll(mentionsOrCode(bot))].some(([, mention]) => mention);
+  [...withoutBlockQuotes(markup).matchAll(mentionsOrCode(bot))].some(([, mention]) => mention);
 
 /** Leaves out the mentions that only address the bot, and keeps those that are part of a sentence. */
 export function withoutAddress(markup: string, bot: string): string {
