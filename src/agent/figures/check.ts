@@ -147,6 +147,8 @@ function isDerived({ values: [value = 0], readings }: Figure, numbers: Float64Ar
       if (kind === "ratio") return isQuotient(range);
       if (kind === "percent") {
         if (isRestOf(1, range) || isRestOf(100, range)) return true;
+        // A ratio of 1.38 is 38% over.
+        if (range === ranges[0] && hasBetween(numbers, [1 + fraction[0], 1 + fraction[1]])) return true;
         return (isWorkedOut && (isDifference(range) || isSum(range))) || (range === ranges[0] && isShare(fraction));
       }
       if (isDifference(range) || isSum(range)) return true;

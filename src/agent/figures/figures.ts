@@ -65,8 +65,13 @@ const GOAL = /^ (?:\w+ )?(?:slo|sla|target|goal|confidence|ci|percentile)\b/i;
 /** The model knows this without a result. */
 const KNOWN =
   /\b(?:default|typical|usual|normal|standard|industry|benchmark|rule of thumb|anything)\w* (?:\w+ ){0,3}\W?$/i;
+/** Somebody else's yardstick, as in "the 0.1 that Google calls good". */
+const YARDSTICK = /^ (?:that |which )?(?:\w+ ){1,2}(?:calls|considers|recommends|advises|suggests)\b/i;
+/** The difference of two rates that were themselves worked out, which almost any result could give. */
+const PERCENTAGE_POINTS = /(?:pp|percentage points?)$/i;
 /** The gap before a figure that says the last one in other units, as in "23 cm (9 inches)". */
-const IN_OTHER_UNITS = /^(?: ?\p{L}{1,2})? \($|(?:, | ?— ?| \()(?:or|about|roughly|i\.e|~) ?$/u;
+const IN_OTHER_UNITS = /^(?: ?°?\p{L}{1,2})? \($|(?:, | ?— ?| \()(?:or|about|roughly|i\.e|~) ?$/u;
+const ENDS_A_CLAUSE = /^\s*(?:[.,;!)]|$)/;
 const ADVICE =
   /^(?:rais|increas|lower|reduc|cut|bump|set|scal|add|clear|delet|remov|drop|mov|switch|doubl|resiz)(?:e|[tp]?ing)?\b/i;
 /** What follows these words is advice or a forecast. */
@@ -90,7 +95,9 @@ export function figuresIn(sentence: string, heading = ""): Figure[] {
     const gap = gapBetween(mention, next);
     // In "from 1.2 to 4.2 s", the unit is written once.
     const shared = next && mention.units.length === 0 && gap.length <= 12 ? next.units : [];
-    const units = [...(mention.units.length > 0 ? mention.units : [NO_UNIT]), ...shared, ...headingUnits];
+    // So it is in "it may use 1.5 cores, but asks for 0.25".
+    const implied = previous && ENDS_A_CLAUSE.test(mention.after) ? previous.units : [];
+    const units = [...(mention.units.length > 0 ? mention.units : [NO_UNIT, ...implied]), ...shared, ...headingUnits];
     const parts = durationParts(mentions, at);
     const isSpan = /^\s?[–-]\s?$/.test(gap) || (gap === " and " && /between $/i.test(mention.before));
     at += isSpan ? 1 : parts.length - 1;
@@ -122,7 +129,8 @@ const restates = (mention: Mention, previous?: Mention) =>
 
 function isAmount({ digits, text, units, before, after }: Mention, heading: string): boolean {
   if (JOINED_BEFORE.test(before) || JOINED_AFTER.test(after) || /^0\d/.test(digits)) return false;
-  if (SCOPE.test(before) || KNOWN.test(before) || GOAL.test(after)) return false;
+  if (SCOPE.test(before) || KNOWN.test(before) || GOAL.test(after) || YARDSTICK.test(after)) return false;
+  if (PERCENTAGE_POINTS.test(text)) return false;
   const { before: beforeCode, after: afterCode } = NEAR_A_STATUS_CODE;
   if (STATUS_CODE.test(digits) && (text === `${digits}s` || afterCode.test(after))) return false;
   if (units.length > 0 || !/^\d+(?:\.\d+)?$/.test(digits)) return true;

@@ -159,6 +159,7 @@ function parseJson(text: string): unknown {
 /** A comma between digits separates cells only in a line that has no spaces to do so. */
 function cellsOf(line: string): string[] {
   if (/[\t|]/.test(line)) return line.split(/[\t|]/);
+  if (/^[^;]*(?:;[^; ][^;]*)+$/.test(line)) return line.split(";").map(withDecimalPoint);
   const isCsv = /[^\d\s],\S|,[^\d\s]|^\S+$/.test(line);
   return isCsv
     ? (line.match(/"[^"]*"|[^,]+/g) ?? [])
@@ -167,6 +168,10 @@ function cellsOf(line: string): string[] {
         .split(/[\s=]+/)
         .reverse();
 }
+
+/** Spreadsheets separate cells with semicolons where 1.204,50 is how a number is written. */
+const withDecimalPoint = (cell: string) =>
+  /^-?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?$/.test(cell.trim()) ? cell.replaceAll(".", "").replace(",", ".") : cell;
 
 function numberOf(cell: unknown): number | undefined {
   if (typeof cell !== "string") return typeof cell === "number" ? cell : undefined;

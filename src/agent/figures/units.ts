@@ -62,7 +62,8 @@ const SPELLINGS: [string, Unit][] = [
   ["years?", duration(365 * SECONDS_IN.day)],
   ["b|bytes?", size(0)],
   ...PREFIXES.flatMap((prefix, index): [string, Unit][] => [
-    [`${prefix[0]}(?:i?b|i|o)|${prefix}bytes?${index === 2 ? "|g|gigs?" : ""}`, size(index + 1)],
+    // French writes Go for GB, but its To would be read in every "from 2 to 5".
+    [`(?!to)${prefix[0]}(?:i?b|i|o)|${prefix}bytes?${index === 2 ? "|g|gigs?" : ""}`, size(index + 1)],
     [`${prefix[0]}(?:bps|bits?)`, size(index + 1, 8)],
   ]),
 ];

@@ -32,15 +32,26 @@ test.each([
   { name: "second", atLeast: 150, missedUnder: 0.35 },
   { name: "third", atLeast: 100, missedUnder: 0.35 },
   { name: "fourth", atLeast: 100, missedUnder: 0.35 },
+  { name: "fifth", atLeast: 140, missedUnder: 0.35 },
+  // This one estimates the rate for new text, so its false marks are left unmended.
+  { name: "sixth", atLeast: 150, missedUnder: 0.35, markedUnder: 0.04 },
 ])(
-  "in the $name set, under 2% of true answers are marked, and most wrong figures are",
-  ({ name, atLeast, missedUnder }) => {
+  "in the $name set, few true answers are marked, and most wrong figures are",
+  ({ name, atLeast, missedUnder, markedUnder = 0.02 }) => {
     const cases = casesIn(name);
     const trueOnes = cases.filter(({ isTrue }) => isTrue).length;
     const falselyMarked = cases.flatMap(({ answer, hasFalseMark }) => (hasFalseMark ? answer : []));
     const missed = cases.flatMap(({ answer, isMissed }) => (isMissed ? answer : []));
     expect(cases.length).toBeGreaterThanOrEqual(atLeast);
-    expect(falselyMarked.length / trueOnes, falselyMarked.join("\n")).toBeLessThan(0.02);
+    expect(falselyMarked.length / trueOnes, falselyMarked.join("\n")).toBeLessThan(markedUnder);
     expect(missed.length / (cases.length - trueOnes), missed.join("\n")).toBeLessThan(missedUnder);
   },
 );
+
+test("both ends of a change take the unit that is written once", () => {
+  const sentences = sentencesIn("It went from 17 to 19 minutes [T1].");
+  const cited = sentences.map((sentence) => ({ ...sentence, calls: ["T1"], given: [] }));
+  const marksFor = (result: string) => findMarks(cited, { results: new Map([["T1", result]]), given: [] });
+  expect(marksFor("[1020, 1140]")).toEqual([]);
+  expect(marksFor("[3333, 1140]")).toEqual([{ figure: "17", calls: ["T1"] }]);
+});
