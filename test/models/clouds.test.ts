@@ -248,7 +248,8 @@ describe("Vertex AI", () => {
     const vertex = await using(cloudVendor("vertex"), env);
     proxy.allow(vertex.api.url);
     vertex.api.script([say("12")]);
-    const save = () => writeFileSync(file, JSON.stringify({ ...key, token_url: tokens.url }));
+    // This is how Windows PowerShell saves a command's output.
+    const save = () => writeFileSync(file, `\uFEFF${JSON.stringify({ ...key, token_url: tokens.url })}`, "utf16le");
     return { ...vertex, save, signIns: () => proxy.to(tokens.url).length };
   }
 

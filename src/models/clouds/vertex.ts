@@ -1,12 +1,16 @@
 // Claude on Google Cloud's Vertex AI.
+
+import { readFileSync } from "node:fs";
 import type * as Sdk from "@anthropic-ai/vertex-sdk";
 import type * as Auth from "google-auth-library";
 import { CLOUD_SDKS } from "../../config/clouds.js";
 import type { Config } from "../../config/index.js";
+import { decodeText } from "../../util/decode.js";
 import { messageOf } from "../../util/errors.js";
+import { parseRecord } from "../../util/json.js";
 import { requireBeside } from "../../util/optional-package.js";
 import { createSdkClient, type Endpoint, openStream } from "../claude/client.js";
-import { because, type Terms } from "../faults.js";
+import { because, type Terms, toModelError } from "../faults.js";
 import { badCredentials, type CloudErrors, describeCloudFailure, noAccess, notOffered } from "./faults.js";
 
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
@@ -36,6 +40,17 @@ function errorsFor(terms: Terms, { vertexRegion = "", googleToken }: Config): Cl
   };
 }
 
+/** Google's library could read the file, but only as plain UTF-8, and its errors would quote the key. */
+function readKeyFile(path: string): Auth.JWTInput {
+  try {
+    const key = parseRecord(decodeText(readFileSync(path)) ?? "");
+    if (!key) throw new Error(`${path} is not JSON`);
+    return key;
+  } catch (error) {
+    throw toModelError(badCredentials("The Google key file cannot be read", messageOf(error), SIGN_IN));
+  }
+}
+
 export function vertexEndpoint(config: Config, idleMs?: number): Endpoint {
   const require = requireBeside(CLOUD_SDKS.vertex);
   const { AnthropicVertex }: typeof Sdk = require(CLOUD_SDKS.vertex);
@@ -46,7 +61,8 @@ export function vertexEndpoint(config: Config, idleMs?: number): Endpoint {
   function signIn(): Sdk.ClientOptions {
     if (googleToken) return { authClient: new OAuth2Client({ credentials: { access_token: googleToken } }) };
     const transporterOptions = { fetchImplementation: network.fetch, timeout: SIGN_IN_TIMEOUT_MS };
-    const options = { scopes: SCOPE, projectId, keyFilename: googleKeyFile, clientOptions: { transporterOptions } };
+    const credentials = googleKeyFile ? readKeyFile(googleKeyFile) : undefined;
+    const options = { scopes: SCOPE, projectId, credentials, clientOptions: { transporterOptions } };
     return { googleAuth: new GoogleAuth(options) };
   }
 
