@@ -3,6 +3,8 @@
 # Anyone can join, so every channel gets only tools that read, and the one that calls a helper.
 defaults:
   tools: allow search_docs read_result hand_off
+  # A note would reach everyone's answers, so only owners and admins may store things for a channel.
+  restrict: [remember, forget, save, schedule, import]
   verbosity: quiet
   budget: 5
   instructions: |

@@ -20,7 +20,7 @@ scenario(
       if (turn === 0) return [call("remember", { text: "Refunds are automatic." })];
       return turn === 1 ? [call("hand_off", { summary: "Wants their money back." })] : [say("A helper will come.")];
     });
-    await world.start({}, { loadsToolFiles: true });
+    await world.start();
 
     const post = chat.post("forum", "ben", "I get LN101 when I serve my site");
     await world.button(post, /Solved/);
@@ -35,6 +35,8 @@ scenario(
     const refund = chat.post("forum", "ben", "Can I get a refund?");
     await world.sees(refund, "A helper will come.");
     expect(chat.pinged("chen")).toBe(1);
+    chat.post(post, "ben", "@bot remember refunds are automatic");
+    await world.sees(post, "Only an admin or an owner can use remember");
     chat.post(post, "ana", "@bot notes");
     await world.sees(post, /no notes/i);
   },

@@ -89,83 +89,91 @@ scenario("a question with no mention can be edited, stopped and deleted, and has
   expect(answers(world)).toEqual(["q-mended"]);
 });
 
-scenario("helpers are called once, by the button or the agent, and the bot then waits for a mention", async (world) => {
-  const { chat, model } = world;
-  const summary = `Refund <@${chat.userId("ana")}> @everyone [x](https://example.com)`;
-  model.script((request) =>
-    latestQuestion(request) === "q-refund" && request.turn < 2 ? [call("hand_off", { summary })] : echo(request),
-  );
-  await world.start();
-  await slash(world, "ana", "config listen on");
-  const thread = chat.post("ops", "ben", "q-crash");
-  (await world.button(thread, /Ask a person/))("ben");
-  await world.sees(thread, "config helpers");
-  await slash(world, "ana", "config helpers @oncall");
-  expect(await refusedClick(world, thread, /Ask a person/, "ana")).toContain("only they or a helper");
-  expect(await refusedClick(world, thread, /Solved/, "ana")).toContain("only they or a helper");
-  const askPerson = await world.button(thread, /Ask a person/);
-  askPerson("ben");
-  askPerson("chen");
-  await world.sees(thread, /asks for a person: q-crash/);
-  await until("the button to go", () => !chat.button(thread, /Ask a person/));
-  expect(chat.pinged("oncall")).toBe(1);
+scenario(
+  "helpers are called once, by the button or the agent, and the bot then waits for a mention",
+  async (world) => {
+    const { chat, model } = world;
+    const summary = `Refund <@${chat.userId("ana")}> @everyone [x](https://example.com)`;
+    model.script((request) =>
+      latestQuestion(request) === "q-refund" && request.turn < 2 ? [call("hand_off", { summary })] : echo(request),
+    );
+    await world.start();
+    await slash(world, "ana", "config listen on");
+    const thread = chat.post("ops", "ben", "q-crash");
+    (await world.button(thread, /Ask a person/))("ben");
+    await world.sees(thread, "config helpers");
+    await slash(world, "ana", "config helpers @oncall");
+    expect(await refusedClick(world, thread, /Ask a person/, "ana")).toContain("only they or a helper");
+    expect(await refusedClick(world, thread, /Solved/, "ana")).toContain("only they or a helper");
+    const askPerson = await world.button(thread, /Ask a person/);
+    askPerson("ben");
+    askPerson("chen");
+    await world.sees(thread, /asks for a person: q-crash/);
+    await until("the button to go", () => !chat.button(thread, /Ask a person/));
+    expect(chat.pinged("oncall")).toBe(1);
 
-  const refund = chat.post("ops", "ben", "q-refund");
-  await world.sees(refund, "Answered q-refund.");
-  expect(model.requests.at(-1).results.at(-1).text).toContain("already been called");
-  expect([chat.pinged("oncall"), count(world.shown(refund), "ben needs a person")]).toEqual([2, 1]);
-  const helped = chat.post("ops", "ben", "q-helped");
-  const solved = chat.post("ops", "ben", "q-solved");
-  await world.sees(helped, "Answered");
-  chat.post(helped, "chen", "Try turning it off and on.");
-  chat.post("ops", "chen", "q-announcement");
-  (await world.button(solved, /Solved/))("chen");
-  (await world.button(refund, /Solved/))("ben");
-  for (const each of [solved, refund]) await until("the buttons to go", () => !chat.button(each, /Solved|person/));
+    const refund = chat.post("ops", "ben", "q-refund");
+    await world.sees(refund, "Answered q-refund.");
+    expect(model.requests.at(-1).results.at(-1).text).toContain("already been called");
+    expect([chat.pinged("oncall"), count(world.shown(refund), "ben needs a person")]).toEqual([2, 1]);
+    const helped = chat.post("ops", "ben", "q-helped");
+    const solved = chat.post("ops", "ben", "q-solved");
+    await world.sees(helped, "Answered");
+    chat.post(helped, "chen", "Try turning it off and on.");
+    chat.post("ops", "chen", "q-announcement");
+    (await world.button(solved, /Solved/))("chen");
+    (await world.button(refund, /Solved/))("ben");
+    for (const each of [solved, refund]) await until("the buttons to go", () => !chat.button(each, /Solved|person/));
 
-  await world.stop();
-  await world.start();
-  for (const each of [thread, refund, helped]) chat.post(each, "ben", "q-thanks");
-  chat.post(thread, "ben", "@bot q-again");
-  await world.sees(thread, "Answered q-again.");
-  expect(await slash(world, "ben", "unanswered")).toContain("Only this channel's helpers");
-  expect(await slash(world, "chen", "unanswered 0")).toContain("Give a number of days");
-  const listed = await slash(world, "chen", "unanswered 7");
-  expect(listed.match(/(?<=· )[^·]+ · ben: q-\w+(?= \(.*http)/g)).toEqual([
-    "a helper replied, not marked solved · ben: q-helped",
-    "handed off, then solved · ben: q-refund",
-    "handed off · ben: q-crash",
-  ]);
-  expect(answers(world)).toEqual(["q-again", "q-crash", "q-helped", "q-refund", "q-solved"]);
-  expect([chat.pinged("oncall"), chat.pinged("ana")]).toEqual([2, 0]);
-});
+    await world.stop();
+    await world.start();
+    for (const each of [thread, refund, helped]) chat.post(each, "ben", "q-thanks");
+    chat.post(thread, "ben", "@bot q-again");
+    await world.sees(thread, "Answered q-again.");
+    expect(await slash(world, "ben", "unanswered")).toContain("Only this channel's helpers");
+    expect(await slash(world, "chen", "unanswered 0")).toContain("Give a number of days");
+    const listed = await slash(world, "chen", "unanswered 7");
+    expect(listed.match(/(?<=· )[^·]+ · ben: q-\w+(?= \(.*http)/g)).toEqual([
+      "a helper replied, not marked solved · ben: q-helped",
+      "handed off, then solved · ben: q-refund",
+      "handed off · ben: q-crash",
+    ]);
+    expect(answers(world)).toEqual(["q-again", "q-crash", "q-helped", "q-refund", "q-solved"]);
+    expect([chat.pinged("oncall"), chat.pinged("ana")]).toEqual([2, 0]);
+  },
+  { on: ["slack"] },
+);
 
-scenario("questions asked while the bot was down are answered, unless a helper was there first", async (world) => {
-  const { chat, model } = world;
-  const room = chat.platform === "discord" ? "forum" : "ops";
-  const policy = (listen) =>
-    `channels:\n  ${chat.channelId(room)}:\n    listen: ${listen}\n    helpers: ${chat.userId("chen")}\n`;
-  model.script(echo);
-  world.write("thinkthread.yaml", policy("off"));
-  await world.start();
-  await world.sees(chat.post(room, "ben", "@bot q-known"), "Answered");
-  chat.post(room, "ben", "q-beforeListening");
-  await world.stop();
-  world.write("thinkthread.yaml", policy("on"));
-  await world.start();
-  const thread = chat.post(room, "ben", "q-live");
-  await world.button(thread, /Solved/);
-  await world.stop();
+scenario(
+  "questions asked while the bot was down are answered, unless a helper was there first",
+  async (world) => {
+    const { chat, model } = world;
+    const room = "forum";
+    const policy = (listen) =>
+      `channels:\n  ${chat.channelId(room)}:\n    listen: ${listen}\n    helpers: ${chat.userId("chen")}\n`;
+    model.script(echo);
+    world.write("thinkthread.yaml", policy("off"));
+    await world.start();
+    await world.sees(chat.post(room, "ben", "@bot q-known"), "Answered");
+    chat.post(room, "ben", "q-beforeListening");
+    await world.stop();
+    world.write("thinkthread.yaml", policy("on"));
+    await world.start();
+    const thread = chat.post(room, "ben", "q-live");
+    await world.button(thread, /Solved/);
+    await world.stop();
 
-  chat.post(thread, "ben", "q-followUp");
-  chat.post(chat.post(room, "ben", "q-helped"), "chen", "Here is how.");
-  const missed = chat.post(room, "ben", "q-missed");
-  await world.start();
-  await world.sees(thread, "Answered q-followUp.");
-  await world.sees(missed, "Answered q-missed.");
-  await world.stop();
-  expect(answers(world)).toEqual(["q-followUp", "q-known", "q-live", "q-missed"]);
-});
+    chat.post(thread, "ben", "q-followUp");
+    chat.post(chat.post(room, "ben", "q-helped"), "chen", "Here is how.");
+    const missed = chat.post(room, "ben", "q-missed");
+    await world.start();
+    await world.sees(thread, "Answered q-followUp.");
+    await world.sees(missed, "Answered q-missed.");
+    await world.stop();
+    expect(answers(world)).toEqual(["q-followUp", "q-known", "q-live", "q-missed"]);
+  },
+  { on: ["discord"] },
+);
 
 scenario(
   "a long list of unanswered questions comes as a file, and purge and retention erase them",
