@@ -12,6 +12,7 @@ x-thinkthread: &thinkthread
   volumes:
     - ./tools:/bot/tools:ro
     - ./mcp_config.json:/bot/mcp_config.json:ro
+    - ./thinkthread.yaml:/bot/thinkthread.yaml:ro
     # OAuth tokens, and the files of MCP servers.
     - data:/bot/data
   depends_on:

@@ -1,8 +1,9 @@
-// The files that come from the tables of variables and commands. `npm run generate` writes them; a test holds them.
+// The files that come from the tables of variables, commands and settings. `npm run generate` writes them; a test holds them.
 import { readFileSync } from "node:fs";
 import { slackManifest } from "../src/chat/slack/manifest.js";
 import { SECTIONS, type Variable } from "../src/config/variables.js";
-import { COMMANDS } from "../src/runtime/features.js";
+import { policySchema } from "../src/features/policy/schema.js";
+import { COMMANDS, FEATURES } from "../src/runtime/features.js";
 
 const sections = Object.entries(SECTIONS).map(
   ([title, variables]) => [title, Object.values<Variable>(variables)] as const,
@@ -47,6 +48,7 @@ function withTable(path: string, table: string): string {
 export const generatedFiles = (): Record<string, string> => ({
   ".env.example": envExample(),
   "slack-manifest.json": `${JSON.stringify(slackManifest(COMMANDS), null, 2)}\n`,
+  "thinkthread.schema.json": `${JSON.stringify(policySchema(FEATURES), null, 2)}\n`,
   "docs/configuration.md": withTable("docs/configuration.md", variableTables()),
   "docs/commands.md": withTable("docs/commands.md", commandTable()),
 });

@@ -47,6 +47,8 @@ test("every block of code in the user docs has a test", () => {
     "README.md ts",
     "docs/eval.md jsonc",
     "docs/mcp.md json",
+    // test/features/policy/ reads this one.
+    "docs/policy.md yaml",
     "docs/running.md js",
     "docs/scripts.md js",
     "docs/team.md js",

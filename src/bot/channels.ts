@@ -17,7 +17,8 @@ export interface Cursor {
   latest: number;
 }
 
-export const cursorsOf = ({ store }: Services, platform: string) => store.collection<Cursor>(`cursors/${platform}`);
+export const cursorsOf = ({ store }: Pick<Services, "store">, platform: string) =>
+  store.collection<Cursor>(`cursors/${platform}`);
 
 export async function knownChannels(services: Services): Promise<Channel[]> {
   const lists = await Promise.all(

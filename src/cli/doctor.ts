@@ -9,7 +9,8 @@ import type { Diagnosis } from "../domain/diagnosis.js";
 import type { Policy } from "../domain/policy.js";
 import { NO_POLICY } from "../domain/policy.js";
 import type { ToolSpec } from "../domain/tool.js";
-import { policyIn } from "../features/policy/index.js";
+import { policyIn, policyLoader } from "../features/policy/index.js";
+import { FEATURES } from "../runtime/features.js";
 import { slackOptions, slackPortProblem } from "../runtime/platforms.js";
 import { proxyWarnings } from "../runtime/proxy-warnings.js";
 import { closeStorage, openStorage, requireDurable } from "../runtime/storage.js";
@@ -35,6 +36,7 @@ import {
   withTimeLimit,
 } from "./setup/checks.js";
 import { modelsInUse } from "./setup/models-in-use.js";
+import { checkPolicy } from "./setup/policy.js";
 
 const MODEL_VARIABLES = /^((ANTHROPIC|OPENAI|AWS|CLOUDSDK|THINKTHREAD_OPENAI)_|THINKTHREAD_MODEL$)/;
 
@@ -58,7 +60,7 @@ export async function doctor(): Promise<void> {
 
   report(findings);
   // The tools load first: the models' checks send them, and a file that blocks would make other checks time out.
-  const toolbox = await checkToolbox(config, secrets);
+  const toolbox = await checkToolbox(config, secrets, unknown);
   const checks = [
     { subject: "Models", reads: MODEL_VARIABLES, run: () => checkModels(config, toolbox, unknown) },
     ...CHECKS,
@@ -175,7 +177,9 @@ interface CheckedToolbox {
 }
 
 /** The toolbox gives each file and server 10 s, so this needs no limit. */
-async function checkToolbox(config: Config, secrets: Secrets): Promise<CheckedToolbox> {
+async function checkToolbox(config: Config, secrets: Secrets, unknown: string[]): Promise<CheckedToolbox> {
+  const canUse = (subject: string) =>
+    !CHECKS.some((check) => check.subject === subject && unknown.some((name) => check.reads.test(name)));
   const uncaught: Diagnosis[] = [];
   const error = (_fields: object, message: string) => {
     if (message.startsWith(UNCAUGHT)) uncaught.push(fault("Tools", `${message}. Catch it where it starts.`));
@@ -183,11 +187,13 @@ async function checkToolbox(config: Config, secrets: Secrets): Promise<CheckedTo
   try {
     const toolbox = await openToolbox(config, secrets, { ...silentLogger, error }, [], { isDiagnosis: true });
     const inventory = await toolbox.inventory();
-    const reports = await toolbox.loaded.reports();
+    // The policy has a fuller check of its own.
+    const reports = (await toolbox.loaded.reports()).filter(({ subject }) => subject !== policyLoader.subject);
+    const aboutPolicy = await checkPolicy({ config, secrets, features: FEATURES, toolbox }, canUse);
     await toolbox.close();
     const proxied = proxyWarnings(config, inventory.servers).map((text) => warning("Proxy", text));
     return {
-      findings: [...describe(inventory), ...uncaught, ...proxied, ...reports.flatMap(aboutFiles)],
+      findings: [...describe(inventory), ...uncaught, ...proxied, ...reports.flatMap(aboutFiles), ...aboutPolicy],
       tools: toolsetFor(inventory, undefined).upFront,
       policy: policyIn(toolbox.loaded),
     };

@@ -27,7 +27,7 @@ const program = new Command("thinkthread")
 program
   .command("start")
   .description("run the bot on every configured platform, or in this terminal when there is none")
-  .option("--watch", "reload tools, the MCP config, skills and docs when their files change")
+  .option("--watch", "reload tools, the MCP config, the policy file, skills and docs when their files change")
   .option(...USE_OLD_STORE)
   .option(...USE_EMPTY_REDIS)
   .action(async (options) => {
@@ -40,7 +40,7 @@ program
 program
   .command("chat")
   .description("talk to the bot in this terminal")
-  .option("--watch", "reload tools, the MCP config, skills and docs when their files change")
+  .option("--watch", "reload tools, the MCP config, the policy file, skills and docs when their files change")
   .action(async (options) => (await import("./chat.js")).chat(config(), options));
 
 program
@@ -116,7 +116,7 @@ program
 program
   .command("worker")
   .description("work on threads that other processes have heard (needs Redis)")
-  .option("--watch", "reload tools, the MCP config, skills and docs when their files change")
+  .option("--watch", "reload tools, the MCP config, the policy file, skills and docs when their files change")
   .option(...USE_OLD_STORE)
   .option(...USE_EMPTY_REDIS)
   .action(async (options) => (await import("./worker.js")).work(config(), options));

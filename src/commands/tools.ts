@@ -156,7 +156,7 @@ function inFull({ spec, source, readOnly }: Tool): Response {
 export const refresh: Command = {
   name: "refresh",
   args: "",
-  summary: "Reloads tool files, the MCP config, skills and docs",
+  summary: "Reloads tool files, the MCP config, the policy file, skills and docs",
   isBotWide: true,
   async run(_args, { services }) {
     const { added, changed, removed, faults } = await services.reloadTools();

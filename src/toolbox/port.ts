@@ -16,6 +16,8 @@ export interface ServerStatus {
   tools: number;
   /** The scheme, host and port of an enabled server that is reached over HTTP. */
   origin?: string;
+  /** The channels that its entry keeps it for. Only an inventory with no channel has them. */
+  channels?: string[];
 }
 
 /** What one channel can use. It is the same object for as long as nothing in it changes. */

@@ -51,7 +51,11 @@ scenario(
     const sample = await world.cli(["tools", "run", "days_between", '{"from":"2026-01-01","to":"2026-03-01"}']);
     expect(sample.printed).toBe('{"days":59}\n');
 
-    const files = [".env", "mcp_config.json", "tools/days_between.ts"];
+    const [, schema = ""] = /\$schema=(.*)/.exec(String(read(world, "thinkthread.yaml"))) ?? [];
+    expect(JSON.parse(String(read(world, schema))).title).toBe("thinkthread.yaml");
+
+    world.write("thinkthread.yaml", "dms: off");
+    const files = [".env", "thinkthread.yaml", "mcp_config.json", "tools/days_between.ts"];
     world.write("mcp_config.json", "{}");
     world.write("tools/days_between.ts", "// mine");
     const before = files.map((path) => read(world, path));

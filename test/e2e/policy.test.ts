@@ -106,3 +106,40 @@ scenario(
   },
   { on: ["slack"] },
 );
+
+scenario("doctor checks each id, gives the id for a name, and says who can reach a tool that writes", async (world) => {
+  const { chat } = world;
+  const [ops, sales, ben] = [chat.channelId("ops"), chat.channelId("sales"), chat.userId("ben")];
+  const [noChannel, nobody] = chat.platform === "slack" ? ["C0NOSUCH1", "U0NOSUCH1"] : ["1".repeat(18), "2".repeat(18)];
+  const doctor = async (env = {}) => (await world.cli(["doctor"], { env: { ...chat.env, ...env } })).printed;
+  world.tool("restart", 'return "done";', { needsApproval: true });
+  world.write(
+    FILE,
+    `defaults:\n  tools: deny restart\nchannels:\n  ${ops}:\n    tools: on restart\n    approvers: ${ben}\n    approvals: restart 2\n`,
+  );
+  await world.start();
+  await world.sees(chat.post("sales", "ana", "@bot config tools on restart"), "is now");
+  await slash(world, "ana", "config allowed add restart", "sales");
+  const sound = await doctor();
+  expect(sound).toContain(`✓ ${ops} in thinkthread.yaml line 4: #ops.`);
+  expect(sound).toContain(
+    "Writes by restart: In #sales: on, and never asks. In #ops: on, and needs 2 of admins, @ben. In DMs, other channels: off.",
+  );
+  expect(sound).toContain("No faults.");
+
+  world.write(FILE, `channels:\n  ${ops}:\n    approvers: [oncall]\n  #sales:\n    budget: 1\nblocked: [${nobody}]\n`);
+  world.write("mcp_config.json", {
+    mcpServers: { wiki: { command: join(world.dir, "absent"), channels: [noChannel] } },
+  });
+  const printed = await doctor({ THINKTHREAD_TOOLS_DIR: "no-tools", THINKTHREAD_ADMINS: "ben" });
+  for (const line of [
+    /✗ Policy: thinkthread.yaml line \d: /,
+    `✗ ${nobody} in thinkthread.yaml line 6: \\w+ shows the bot no such person`,
+    `✗ ${noChannel} in MCP server wiki: \\w+ shows the bot no such channel`,
+    `✗ #sales in thinkthread.yaml line 4: .* is ${sales}`,
+    /✗ oncall in thinkthread.yaml line 3: .*@oncall on \w+ is \w+/,
+    `✗ ben in THINKTHREAD_ADMINS: .* is ${ben}`,
+  ])
+    expect(printed).toMatch(new RegExp(line));
+  expect(printed).not.toContain("Writes by");
+});

@@ -14,16 +14,18 @@ import {
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parseEnvFile } from "../../config/env-file.js";
 import type { Config } from "../../config/index.js";
 import type { Diagnosis } from "../../domain/diagnosis.js";
+import { findLookalike } from "../../features/policy/file.js";
 import { decodeText } from "../../util/decode.js";
 import { messageOf, UserError } from "../../util/errors.js";
 import { fault, passed, warning } from "./checks.js";
 
 const PACKAGE_DIR = dirname(createRequire(import.meta.url).resolve("thinkthread/package.json"));
+const SCHEMA = "thinkthread.schema.json";
 const KEPT = "Already there, and kept as it is.";
 
 const SAMPLE_TOOL = `// A tool is one file. Copy this one to make your own, and try it with no model:
@@ -62,8 +64,18 @@ export function writeFiles(config: Config, tokens: Map<string, string>): Diagnos
     writeEnv(tokens),
     create(config.mcpConfig, examples, "Written, with example servers that are switched off."),
     create(join(config.toolsDir, "days_between.ts"), () => SAMPLE_TOOL, "Written, as a sample tool to copy."),
+    writePolicy(config),
     ...gitWarning(),
   ];
+}
+
+function writePolicy(config: Config): Diagnosis {
+  const { policyFile } = config;
+  const lookalike = findLookalike(config);
+  if (lookalike) return fault(lookalike, `The bot reads only ${basename(policyFile)}. Rename it.`);
+  const schema = relative(dirname(policyFile), join(PACKAGE_DIR, SCHEMA)).replaceAll("\\", "/");
+  const text = () => readFileSync(join(PACKAGE_DIR, "thinkthread.yaml"), "utf8").replace(`./${SCHEMA}`, () => schema);
+  return create(policyFile, text, "Written, with example settings that are commented out.");
 }
 
 function writeEnv(tokens: Map<string, string>): Diagnosis {

@@ -33,6 +33,8 @@ const ADVICE: Record<string, string> = {
 
 /** Throws a Mistake for the first fault in the YAML itself, since those after it mostly follow from it. */
 export function readDocument(text: string): YamlItem {
+  if (text.trimStart().startsWith("```"))
+    throw new Mistake(1, "Take out the lines of backticks, which belong to Markdown.");
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false, prettyErrors: false, lineCounter });
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line;

@@ -1,6 +1,7 @@
 // Finds the policy file, and reads its text.
 
-import { lstat, readdir, readFile, stat } from "node:fs/promises";
+import { existsSync, readdirSync } from "node:fs";
+import { lstat, readFile, stat } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import type { Config } from "../../config/index.js";
 import { decodeText } from "../../util/decode.js";
@@ -16,13 +17,22 @@ const LOOKALIKE = /^\.?think[-_ ]?threads?(\.config)?\.(ya?ml|yam|ymal)(\.(txt|y
 const isNamedByOperator = ({ env }: Config) => Boolean(env.THINKTHREAD_CONFIG?.trim());
 
 /** A file that was surely meant as the policy, but would not be read. */
-export async function findLookalike(config: Config): Promise<string | undefined> {
+export function findLookalike(config: Config): string | undefined {
   if (isNamedByOperator(config)) return undefined;
-  const names = await readdir(dirname(config.policyFile)).catch((): string[] => []);
+  const names = namesIn(dirname(config.policyFile));
   const expected = basename(config.policyFile);
   // Where the file system ignores case, Thinkthread.yaml is the file itself.
-  const ignoresCase = !names.includes(expected) && (await exists(config.policyFile));
+  const ignoresCase = !names.includes(expected) && existsSync(config.policyFile);
   return names.find((name) => LOOKALIKE.test(name) && (ignoresCase ? name.toLowerCase() : name) !== expected);
+}
+
+/** A service's user may have no right to list its working folder. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
 }
 
 const exists = (path: string) =>
@@ -35,7 +45,7 @@ const exists = (path: string) =>
 export async function readPolicyText(config: Config): Promise<string | undefined> {
   const path = config.policyFile;
   const name = basename(path);
-  const lookalike = await findLookalike(config);
+  const lookalike = findLookalike(config);
   if (lookalike) {
     throw new UserError(
       `${lookalike} would not be read, because the file must be named ${name}. Rename it, or name it in THINKTHREAD_CONFIG.`,
@@ -54,7 +64,10 @@ export async function readPolicyText(config: Config): Promise<string | undefined
   if (info.size > LARGEST_MB * MB) throw new UserError(`${name} is over the limit of ${LARGEST_MB} MB.`);
   const text = decodeText(await readFile(path).catch(cannotRead));
   if (text === undefined) throw new UserError(`${name} is not text. Save it as plain text, in UTF-8.`);
-  return withPlainLines(text);
+  // Text copied from a web page has no-break spaces, which YAML would take for letters.
+  return withPlainLines(text).replace(/^[ \u00A0]*(-|[\w<]+:)?[ \u00A0]*/gm, (start) =>
+    start.replaceAll("\u00A0", " "),
+  );
 }
 
 /** Differs whenever the file does. */

@@ -1,8 +1,9 @@
+import type { Kind } from "../../chat/lookup.js";
 import { UserError } from "../../util/errors.js";
 
-/** A channel or a person that the operator has named, by its id or in error by its name. */
+/** A channel, person or server that the operator has named, by its id or in error by its name. */
 export interface Reference {
-  kind: "channel" | "person";
+  kind: Kind;
   text: string;
   /** Such as "thinkthread.yaml line 3". */
   where: string;

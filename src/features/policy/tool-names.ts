@@ -7,7 +7,7 @@ import { isOneSlipFrom } from "./mistake.js";
 /** As `SettingContext.findTool`, but an absent tool keeps its place in the rule, which holds once the tool is back. */
 export async function findTool(name: string, toolbox: Pick<Toolbox, "inventory">, onAbsent: (cause: string) => void) {
   if (!/^[\w-]{1,64}$/.test(name)) return undefined;
-  const inventory = await toolbox.inventory();
+  const inventory = await wholeInventory(toolbox);
   const found = inventory.tools.find(({ spec }) => spec.name.toLowerCase() === name.toLowerCase());
   if (found) return found.spec.name;
   const meant = meantBy(name, inventory);
@@ -16,7 +16,7 @@ export async function findTool(name: string, toolbox: Pick<Toolbox, "inventory">
       `There is no tool "${name}". Did you mean "${meant}"? If not, take the name out, or in "tools" and "approvals" write ${name}*.`,
     );
   }
-  if (!isOfChannelServer(name, inventory)) onAbsent(`There is no tool "${name}" now. Check its spelling.`);
+  onAbsent(`There is no tool "${name}" now. Check its spelling.`);
   return name;
 }
 
@@ -32,13 +32,12 @@ function meantBy(name: string, { tools, faults, servers }: Inventory): string | 
   return (near.source.startsWith("mcp:") ? isOfSameServer : haveFilesLoaded) ? near.spec.name : undefined;
 }
 
-/** A server that is kept for some channels has tools that the shared inventory does not list. */
-const isOfChannelServer = (name: string, { tools, servers }: Inventory) =>
-  servers.some(
-    (server) =>
-      server.tools > 0 &&
-      name.startsWith(prefixOf(server.name)) &&
-      !tools.some(({ source }) => source === `mcp:${server.name}`),
-  );
+/** The shared tools, and those of the servers that are kept for some channels. */
+async function wholeInventory(toolbox: Pick<Toolbox, "inventory">): Promise<Inventory> {
+  const shared = await toolbox.inventory();
+  const ids = new Set(shared.servers.flatMap(({ channels = [] }) => channels.slice(0, 1)));
+  const kept = await Promise.all([...ids].map((id) => toolbox.inventory({ platform: "", workspace: "", id })));
+  return { ...shared, tools: [shared, ...kept].flatMap(({ tools }) => tools) };
+}
 
 const prefixOf = (server: string) => `mcp_${server.replace(/[^\w-]/g, "_")}_`;

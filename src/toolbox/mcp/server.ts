@@ -91,6 +91,7 @@ export class Server {
         origin,
         state: problem ? "failed" : seen ? "ready" : "starting",
         tools: offers.length,
+        ...(!channel && this.config.channels && { channels: this.config.channels }),
       },
     };
   }

@@ -2,7 +2,7 @@
 import { type APIMessage, ApplicationFlags, ChannelType, MessageType } from "discord.js";
 import type { FakeFile } from "../chat.js";
 import { demand, type MessageBody, Refusal } from "./rules.js";
-import { BOT, botUser, guildOf, memberOf, type Room, users, type World } from "./world.js";
+import { BOT, botUser, GUILD, guildOf, memberOf, type Room, users, type World } from "./world.js";
 
 export interface Call<Body> {
   params: string[];
@@ -39,6 +39,18 @@ export function accountRoutes(
       bot_public: true,
       flags: hasMessageContent() ? ApplicationFlags.GatewayMessageContentLimited : 0,
     })),
+    route("GET /users/@me/guilds", () => [{ id: GUILD, name: "Team" }]),
+    route("GET /users/:id", ({ params: [id] }) => {
+      const user = users.find((each) => each.id === id);
+      if (!user) throw new Refusal(404, 10013, "Unknown User", true);
+      return user;
+    }),
+    route("GET /webhooks/:id", () => {
+      throw new Refusal(404, 10015, "Unknown Webhook", true);
+    }),
+    route("GET /guilds/:id/members/search", ({ params: [id], query }) =>
+      users.filter((user) => guildOf(user) === id && user.username.startsWith(query.get("query") ?? "")).map(memberOf),
+    ),
     route("GET /guilds/:id/members/:id", ({ params: [guildId, userId] }) => {
       const user = users.find(({ id }) => id === userId);
       if (!user || guildOf(user) !== guildId) throw new Refusal(404, 10007, "Unknown Member", true);
@@ -128,6 +140,7 @@ export function channelRoutes(world: World, show: Show): Route[] {
         .map(withThread);
     }),
     route<MessageBody>("POST /channels/:id/messages", ({ params: [id], body, files }) => post(room(id), body, files)),
+    route("GET /guilds/:id/channels", ({ params: [id = ""] }) => world.guild(id).channels),
     route("GET /guilds/:id/roles", ({ params: [id = ""] }) => world.guild(id).roles),
     route("GET /channels/:id/messages/:id", ({ params }) => message(params)),
     route<MessageBody>("PATCH /channels/:id/messages/:id", ({ params, body }) => {

@@ -48,7 +48,7 @@ export interface Effects {
   openView(trigger: string, view: View): boolean;
 }
 
-function userInfo({ user: id }: Args): Result {
+function userInfo({ user: id }: Pick<Args, "user">): Result {
   const name =
     { [BOT.user]: "thinkthread", [OTHER_BEN]: "ben" }[String(id)] ?? PEOPLE.find((person) => userId(person) === id);
   if (!name) return { error: "user_not_found" };
@@ -112,6 +112,12 @@ export function webMethods(workspace: Workspace, effects: Effects): Record<strin
         ? { channel: { id, name, is_private: name === "layoffs", topic: { value: `All about ${name}` } } }
         : { error: "channel_not_found" };
     },
+    // One channel to a page, so that a caller must follow the cursor.
+    "conversations.list": ({ cursor = "ops" }) => ({
+      channels: [{ id: channelId(cursor), name: cursor }],
+      response_metadata: { next_cursor: cursor === "ops" ? "sales" : "" },
+    }),
+    "users.list": () => ({ members: PEOPLE.map((name) => userInfo({ user: userId(name) }).user) }),
     "usergroups.list": () => ({ usergroups: [{ id: ONCALL_GROUP, handle: "oncall", users: [userId("chen")] }] }),
 
     "chat.postMessage": checked(({ channel: to, thread_ts, text, blocks, metadata }) => {

@@ -1,0 +1,73 @@
+// Says who can reach each tool that writes: where it is on, and what approval a call needs there.
+
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "../../config/index.js";
+import type { Diagnosis } from "../../domain/diagnosis.js";
+import type { Policy } from "../../domain/policy.js";
+import { ASKER, permits, quorumFor, type Settings } from "../../domain/settings.js";
+import type { Tool } from "../../domain/tool.js";
+import { passed } from "./checks.js";
+
+/** A channel, or a kind of them. */
+export interface Site {
+  /** A channel's id, or words such as "DMs". */
+  label: string;
+  settings: Settings;
+  /** Before its settings switch any off. */
+  tools: readonly Tool[];
+  /** The site that speaks for this one wherever they do not differ. */
+  like?: Site;
+}
+
+type NameOf = (id: string) => string;
+
+/** The sites that need a mention of their own. */
+export const unusualSites = (sites: Site[]) =>
+  sites.filter(
+    ({ like, settings, tools }) =>
+      !like || tools.length !== like.tools.length || !isDeepStrictEqual(settings, like.settings),
+  );
+
+export function describeReach(config: Config, policy: Policy, sites: Site[], nameOf: NameOf): Diagnosis[] {
+  const writers = sites.flatMap(({ tools }) => tools.filter(({ readOnly }) => !readOnly).map(({ spec }) => spec.name));
+  const byReach = new Map<string, string[]>();
+  for (const tool of [...new Set(writers)].sort()) addTo(byReach, reachOf(tool, sites, nameOf), tool);
+  return [
+    passed("Who can ask", whoCanAsk(config, policy, nameOf)),
+    ...[...byReach].map(([reach, tools]) => passed(`Writes by ${tools.join(", ")}`, reach)),
+  ];
+}
+
+const addTo = (groups: Map<string, string[]>, key: string, item: string) =>
+  groups.set(key, [...(groups.get(key) ?? []), item]);
+
+function whoCanAsk({ admins, allowedUsers }: Config, { blocked, areDmsOff }: Policy, nameOf: NameOf): string {
+  const list = (ids: string[]) => ids.map(nameOf).join(", ");
+  return [
+    allowedUsers.length > 0 ? `Admins, and ${list(allowedUsers)}.` : "Every member who is in the channel.",
+    `The admins are ${admins.length > 0 ? list(admins) : "the platform's own"}.`,
+    ...(blocked.length > 0 ? [`Blocked: ${list(blocked)}.`] : []),
+    ...(areDmsOff ? ["DMs are off."] : []),
+  ].join(" ");
+}
+
+function reachOf(tool: string, sites: Site[], nameOf: NameOf): string {
+  const byTerms = new Map<string, string[]>();
+  for (const site of sites) {
+    const terms = termsIn(site, tool, nameOf);
+    if (!site.like || terms !== termsIn(site.like, tool, nameOf)) addTo(byTerms, terms, nameOf(site.label));
+  }
+  return [...byTerms].map(([terms, where]) => `In ${where.join(", ")}: ${terms}.`).join(" ");
+}
+
+function termsIn({ settings, tools }: Site, tool: string, nameOf: NameOf): string {
+  if (!tools.some(({ spec }) => spec.name === tool) || !permits(settings.tools, tool)) return "off";
+  const named = settings.approvers.map(({ id }) => (id === ASKER ? "whoever asked" : nameOf(id)));
+  const approvers = ["admins", ...named].join(", ");
+  const quorum = quorumFor(settings.approvals, tool);
+  if (quorum)
+    return `on, and needs ${quorum.needed} of ${approvers}${quorum.others ? ", besides those who asked" : ""}`;
+  if (settings.allowed.includes(tool)) return "on, and never asks";
+  const hasGrants = settings.allowed.some((grant) => typeof grant !== "string" && grant.tool === tool);
+  return `on, and if it asks, one of ${approvers} decides${hasGrants ? ", except for calls that are always allowed" : ""}`;
+}
