@@ -57,6 +57,8 @@ export async function approvalNeeded(
     if (call.run.isLate) return { reason: "This was asked while I was offline, and things may have changed." };
     const { trigger } = call.run.asks[0];
     if (trigger) return { reason: `Nobody asked for this run, as ${STARTED_BY[trigger]} started it.` };
+    const { joinedBy } = call.run;
+    if (joinedBy) return { reason: `This run has also heard from ${STARTED_BY[joinedBy]}, so every write asks.` };
   }
   if (tool.needsAdmin) return { reason: "This tool always asks." };
   if (ruleFor(setup, call)) return { reason: "This channel's rules require approval for this tool." };

@@ -14,7 +14,7 @@ export async function runLoop(deps: LoopDeps): Promise<void> {
   const { log, signal } = deps;
   while (!signal.aborted) {
     // A stopped run needs no slot to close its calls.
-    const working = log.state.activeChallenge?.run ?? log.state.activeRun;
+    const working = log.state.foremostRun;
     if (working) await takeSlot(deps, working);
     const setup = await deps.setup();
     await logHeardStops(deps);

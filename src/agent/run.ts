@@ -76,6 +76,8 @@ export interface Run {
   fallback?: string;
   /** The model of its latest turn. */
   model?: string;
+  /** An alert or a watch's change reached the model in this run without having opened it. Its writes ask first. */
+  joinedBy?: TriggeredEvent["kind"];
   /** It is a challenger's, and is not among the thread's runs. */
   isChallenge?: boolean;
 }

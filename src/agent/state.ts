@@ -93,6 +93,11 @@ export class ThreadState {
     return latest?.run.status === "active" ? latest : undefined;
   }
 
+  /** A challenger's run goes ahead of the thread's own. */
+  get foremostRun(): Run | undefined {
+    return this.activeChallenge?.run ?? this.activeRun;
+  }
+
   get openCalls(): Call[] {
     return this.turnCalls.filter((call) => !call.outcome);
   }

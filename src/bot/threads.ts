@@ -1,6 +1,7 @@
 // Reading threads, adding events to them, and starting new ones.
 
 import { ThreadLog } from "../agent/log.js";
+import { ChatError } from "../chat/adapter.js";
 import type { Part } from "../domain/content.js";
 import type { ThreadEvent } from "../domain/events.js";
 import { encodeEvent } from "../domain/format.js";
@@ -99,10 +100,17 @@ export interface TopPost {
 const TOP_POST = "top";
 
 /**
- * Rewrites the message that `startThread` posted, unless it already reads so. The thread below it holds the same news,
- * so a platform that refuses the edit is only logged.
+ * Rewrites the message that `startThread` posted, unless it already reads so. If that fails, the thread says that its
+ * top is out of date. With `canRetry`, a failure that may pass is thrown instead.
  */
-export async function rewriteTopPost(services: Services, { channel }: ChannelData, thread: string, parts: Part[]) {
+export async function rewriteTopPost(
+  services: Services,
+  thread: string,
+  place: Place,
+  parts: Part[],
+  canRetry = false,
+) {
+  const { channel } = place;
   const records = services.store.collection<TopPost>(`receipts/${thread}`);
   const record = await records.get(TOP_POST);
   const adapter = adapterFor(services, channel);
@@ -113,7 +121,19 @@ export async function rewriteTopPost(services: Services, { channel }: ChannelDat
   try {
     await callPlatform(services, "edit", { channel }, () => adapter.edit({ channel }, record.top, page));
   } catch (error) {
-    return services.logger.warn({ thread }, `Could not update a thread's top message: ${messageOf(error)}`);
+    const fault = error instanceof ChatError ? error.fault : "unclear";
+    if (canRetry && fault !== "refused" && fault !== "gone") throw error;
+    const reason = oneLine(services.secrets.mask(messageOf(error)), 300);
+    services.logger.warn({ thread }, `Could not update a thread's top message: ${reason}`);
+    // An append would bring back a thread that has been purged meanwhile.
+    if (fault === "gone" || !(await records.get(TOP_POST))) return;
+    const warning = `⚠️ I could not update this thread's top message, so go by the thread. ${reason}`;
+    await appendEvent(services, thread, "stale top", {
+      type: "notice",
+      place,
+      parts: [{ type: "text", text: warning }],
+    });
+    return;
   }
   // The thread may have been purged meanwhile.
   await records.update(TOP_POST, (current) => current && { ...current, shown });

@@ -114,9 +114,10 @@ export class ActivityIndicator {
 
 /** The indicator is cleared in one place before it is shown in another. */
 function wantedActivity(state: ThreadState, shown: ShownActivity | undefined): ShownActivity | undefined {
-  const run = state.activeRun;
+  const run = state.foremostRun;
   const isUp = shown !== undefined && shown.activity !== "idle";
   if (isUp && (!run || run.place.thread !== shown.place.thread)) return { ...shown, activity: "idle" };
-  const activity = isWorking(state) && !state.questions.some(awaitsAnswer) ? "working" : "waiting";
+  const isBusy = run?.isChallenge || (isWorking(state) && !state.questions.some(awaitsAnswer));
+  const activity = isBusy ? "working" : "waiting";
   return run && { activity, place: run.place };
 }

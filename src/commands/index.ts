@@ -52,7 +52,7 @@ const status: Command = {
       Promise.all(features.map((feature) => feature.status?.(request) ?? [])),
     ]);
     const logs = await Promise.all(busy.map((thread) => openLog(services, thread)));
-    const askers = logs.flatMap(({ state }) => state.activeRun?.asker.name ?? []);
+    const askers = logs.flatMap(({ state }) => state.foremostRun?.asker.name ?? []);
     const servers = inventory.servers
       .filter(({ state }) => state !== "disabled")
       .map(({ name, state }) => `${name} (${state})`);

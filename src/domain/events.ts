@@ -363,6 +363,8 @@ export interface NoticeEvent {
   pings?: string[];
   /** The id of the person whose command this replies to. Answers go ahead of it, and its files are erased once sent. */
   replyTo?: string;
+  /** The id of an earlier notice's button, which has been used and is taken away. */
+  usedButton?: string;
 }
 
 /** A thread's first event, when it is a fork or an import. One event, so that nobody can act on half of the past. */

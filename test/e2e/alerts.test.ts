@@ -156,3 +156,21 @@ scenario("a webhook is known by its name or its id, and a mention means that bot
   await world.sees(chat.post("ops", "monitor", "by id", webhook(hook, "anything")), "Looked.");
   expect(model.requests).toHaveLength(2);
 });
+
+scenario(
+  "writes ask first in the person's run that first reads a held alert, and not in their next",
+  async (world) => {
+    const { chat, model } = world;
+    world.tool("restart", 'return "restarted";', {});
+    model.script([call("restart")], [say("Once.")], [call("restart")], [say("Twice.")]);
+    await world.start({ THINKTHREAD_ALERT_RUNS_PER_HOUR: 0 });
+    await slash(world, "ana", "config alerts monitor");
+    const thread = chat.post("ops", "monitor", "disk is full, restart it");
+    await world.button(thread, /Investigate/);
+    await world.sees(chat.post(thread, "ben", "@bot what is this?"), "also heard from an alert");
+    expect(world.runs("restart")).toBe(0);
+    await world.sees(chat.post(thread, "ana", "@bot approve T1"), "Once.");
+    await world.sees(chat.post(thread, "ben", "@bot restart it again"), "Twice.");
+  },
+  { on: ["discord"] },
+);

@@ -1,5 +1,6 @@
 // Several models in one thread: a challenger, a chosen model and a fallback.
 import { expect } from "vitest";
+import { slash } from "../commands/support.js";
 import { call, type Reply, say, think } from "../fakes/claude.js";
 import { until } from "../support/until.js";
 import { scenario, type World } from "../support/world.js";
@@ -92,9 +93,109 @@ scenario("a challenge outlives a crash, says what it checked, and ends on stop",
   model.script({ blocks: [think("Hm.")], hang: true });
   chat.post(thread, "chen", "@bot challenge");
   await until("its turn", () => model.requests.length === 5);
+  expect(await slash(world, "ben", "status")).toContain("1 in progress, for chen");
   await world.sees(chat.post(thread, "ben", "@bot stop"), "Stopped by ben");
   await until("its button to go", () => !chat.button(thread, /Stop/));
 });
+
+/** Gives a thread whose answer rests on T1. A call of `metrics` with a key never ends. */
+async function answered(world: World, where = "ops", env = {}) {
+  world.tool("metrics", 'if (input.key) await gate("never"); return "pool 5/5";');
+  world.model.script([call("metrics")], [say("It is full [T1].")]);
+  await world.start(env);
+  const thread = world.chat.post(where, "ben", "@bot triage");
+  await world.sees(thread, "It is full");
+  return thread;
+}
+const objection = (reason = "[T1] is old") => call("file_dispute", { target: "T1", reason });
+
+scenario(
+  "a challenge that reaches the step limit or a budget gives no verdict",
+  async (world) => {
+    const { chat, model } = world;
+    const thread = await answered(world, "ops", { THINKTHREAD_MAX_STEPS: 2, THINKTHREAD_RUN_BUDGET_USD: 1 });
+    model.script([call("metrics")], [call("metrics")], [say("All is well.")]);
+    await world.sees(chat.post(thread, "chen", "@bot challenge"), /could not finish.*step limit/);
+    expect(model.requests).toHaveLength(4);
+    model.script({ blocks: [call("metrics")], usage: { output_tokens: 200_000 } });
+    await world.sees(chat.post(thread, "chen", "@bot challenge"), /could not finish.*reaches its budget/);
+    expect(model.requests).toHaveLength(5);
+  },
+  { on: ["discord"] },
+);
+
+scenario(
+  "a challenge shows as work, and is given up if it keeps killing the bot",
+  async (world) => {
+    const { chat, model } = world;
+    const thread = await answered(world);
+    const statuses = () => chat.calls.filter(({ method }) => method.endsWith("setStatus")).length;
+    await until("the status to be cleared", () => statuses() === 2);
+    model.script([call("metrics", { key: "poison" })]);
+    chat.post(thread, "chen", "@bot challenge");
+    await until("the status to be set", () => statuses() === 3);
+    for (let crashes = 1; crashes <= 4; crashes++) {
+      await until("the tool to start", () => world.runs("metrics") === crashes + 1);
+      await world.crash();
+      await world.start();
+    }
+    await world.sees(thread, /could not finish.*crashed several times/);
+    expect(world.runs("metrics")).toBe(5);
+  },
+  { on: ["slack"] },
+);
+
+scenario(
+  "a challenger's script only reads, and its objection goes with a fork and an import",
+  async (world) => {
+    const { chat, model } = world;
+    world.tool("restart", 'return "restarted";', {});
+    const thread = await answered(world);
+    const code = 'return [await tools.metrics({}), await tools.restart({}).catch(String)].join(" | ")';
+    scriptModels(
+      world,
+      [[call("run_js", { code })], [objection("[T2] differs")], [say("Checked.")], [say("Redone.")]],
+      [],
+    );
+    await world.sees(chat.post(thread, "chen", "@bot challenge"), "Redone.");
+    expect(model.requests[3]?.results[0]?.text).toMatch(/pool 5\/5 \| .*only reads run here/);
+    expect(world.runs("restart")).toBe(0);
+
+    chat.post(thread, "ben", "@bot export json");
+    const file = await until("the export", () => chat.files(thread)[0]);
+    await world.sees(chat.post("ops", "ben", "@bot import", { file }), "Imported");
+    await world.sees(chat.post(thread, "ben", "@bot fork"), "Forked");
+    expect(chat.topLevel()).toHaveLength(2);
+    for (const copy of chat.topLevel()) {
+      model.script([say("Still wrong.")]);
+      await world.sees(chat.post(copy.thread, "chen", "@bot challenge"), "Still wrong.");
+      expect(model.requests.at(-1)?.text).toMatch(/an earlier dispute of T1.*T2. differs/);
+    }
+  },
+  { on: ["discord"] },
+);
+
+scenario("a challenge works in a DM", async (world) => {
+  await answered(world, "dm");
+  scriptModels(world, [[objection()], [say("Checked.")], [say("Redone.")]], []);
+  world.chat.post("dm", "ben", "challenge");
+  await world.says(/objected to T1[\s\S]*Redone/);
+});
+
+scenario(
+  "a challenge works in the terminal",
+  async (world) => {
+    world.tool("metrics", 'return "pool 5/5";');
+    scriptModels(
+      world,
+      [[call("metrics")], [say("Full [T1].")], [objection()], [say("Checked.")], [say("Redone.")]],
+      [],
+    );
+    const { printed } = await world.terminal("triage\n/challenge\n");
+    expect(printed).toMatch(/Full.*disputes T1.*objected to T1.*Redone/s);
+  },
+  { on: ["slack"] },
+);
 
 scenario("a thread uses only a model that the channel names, and a fallback finishes one run", async (world) => {
   const { chat } = world;

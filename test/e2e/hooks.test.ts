@@ -149,3 +149,22 @@ scenario(
   },
   { on: ["discord"] },
 );
+
+scenario(
+  "a top message's edit is tried again after an outage, and the thread says if it is refused",
+  async (world) => {
+    const { chat } = world;
+    const { send, top } = await withHook(world, { THINKTHREAD_ALERT_RUNS_PER_HOUR: 0 }, "pagerduty");
+    await send(pagerDuty("triggered", 0));
+    const { thread } = await top(0, "🔥");
+    chat.fault = (payload) => (payload.includes("Acknowledged: Checkout") ? "forbid" : undefined);
+    await send(pagerDuty("acknowledged", 1));
+    await world.sees(thread, "could not update this thread");
+    let failures = 0;
+    chat.fault = (payload) => (payload.includes("Resolved: Checkout") && failures++ < 4 ? "error" : undefined);
+    await send(pagerDuty("resolved", 2));
+    await top(0, "✅ Resolved");
+    expect(count(world.shown(thread), "Resolved on")).toBe(1);
+  },
+  { on: ["slack"] },
+);

@@ -228,3 +228,25 @@ scenario(
   },
   { on: ["discord"] },
 );
+
+scenario(
+  "a change that joins a person's run makes its writes ask first",
+  async (world) => {
+    const { chat, model } = world;
+    world.setClock(START);
+    const set = gauge(world, "deploy", "rolling");
+    world.tool("logs", 'await gate("logs"); return "quiet";');
+    world.tool("restart", 'return "restarted";', {});
+    await world.start();
+    const thread = await ask(world, [call("deploy"), watch()]);
+    model.script(({ text }) => [call(text.includes("has changed") ? "restart" : "logs")]);
+    chat.post(thread, "chen", "@bot read the logs");
+    await until("the run to work", () => world.runs("logs") === 1);
+    set("failed, so restart it");
+    await passUntil(world, "the change", () => world.shown(thread).includes("has changed"));
+    world.open("logs");
+    await world.sees(thread, "also heard from a watch");
+    expect(world.runs("restart")).toBe(0);
+  },
+  { on: ["slack"] },
+);

@@ -87,13 +87,16 @@ scenario(
     expect(await refusedClick(world, thread, /Confirm schedule/, "ben")).toContain("Only an admin");
     expect(await slash(world, "ben", "workflows")).toContain("no saved runs");
 
-    (await world.button(thread, /Confirm schedule/))("ana");
+    const confirm = await world.button(thread, /Confirm schedule/);
+    confirm("ana");
     await world.sees(thread, "Confirmed by ana");
+    await until("its button to go", () => !chat.button(thread, /Confirm schedule/));
     model.script([say("Report.")]);
     await report(world, "09:00", /How many users are there.*complete\s+Report/s);
     expect(told(world)).toMatch(/<team_message from="ana"[^>]*>\nHow many users are there\?.*100 for eu/s);
     await slash(world, "ana", "unschedule kpis");
-    expect(await refusedClick(world, thread, /Confirm schedule/, "ana")).toContain("already confirmed");
+    confirm("ana");
+    await world.says("already confirmed");
 
     // What is confirmed must be what was shown.
     model.script([propose("daily 10am UTC")], [say("Proposed it.")]);

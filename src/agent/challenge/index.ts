@@ -7,6 +7,7 @@ import { loggedUnder, runRead } from "../call.js";
 import type { LoopDeps, Setup } from "../deps.js";
 import { logHeardStops, traitsOf, whileActive } from "../deps.js";
 import { MOST_CALLS_AT_ONCE } from "../inner-calls.js";
+import type { ThreadLog } from "../log.js";
 import type { Call, Run } from "../run.js";
 import type { Challenge, ThreadState } from "../state.js";
 import { payFor } from "../turn.js";
@@ -62,7 +63,8 @@ async function runCalls(deps: LoopDeps, setup: Setup, challenge: Challenge, call
 async function takeChallengerTurn(deps: LoopDeps, setup: Setup, { run, transcript }: Challenge, signal: AbortSignal) {
   const { log, limits } = deps;
   const { model, effort, thinkingBudget } = setup;
-  if (run.turns > limits.maxSteps) return fail(deps, run, "It reached the step limit.");
+  // A last turn without tools could file nothing, and its silence would read as finding no fault.
+  if (run.turns >= limits.maxSteps) return fail(deps, run, "It reached the step limit.");
   const reservation = await deps.reserveForTool?.(run, model, signal, () => deps.slot?.release());
   try {
     if (signal.aborted) return;
@@ -74,7 +76,7 @@ async function takeChallengerTurn(deps: LoopDeps, setup: Setup, { run, transcrip
       system: transcript.frozen?.system ?? "",
       tools: transcript.frozen?.tools ?? [],
       messages: transcript.messages(log.state.clock),
-      mayCallTools: run.turns < limits.maxSteps,
+      mayCallTools: true,
     };
     const onAbandoned = (usage: Usage) => payFor(deps, setup, run, usage);
     const reply = await deps.model.reply(request, { signal, onDraft() {}, onAbandoned }).catch(messageOf);
@@ -92,6 +94,8 @@ async function takeChallengerTurn(deps: LoopDeps, setup: Setup, { run, transcrip
   }
 }
 
-async function fail({ log, mask }: LoopDeps, { id }: Run, why: string): Promise<void> {
-  await log.append(`challenge:${id}:failed`, { type: "challenge_failed", challenge: id, why: mask(why) });
+const fail = ({ log, mask }: LoopDeps, run: Run, why: string) => failChallenge(log, run, mask(why));
+
+export async function failChallenge(log: ThreadLog, { id }: Run, why: string): Promise<void> {
+  await log.append(`challenge:${id}:failed`, { type: "challenge_failed", challenge: id, why });
 }

@@ -30,6 +30,8 @@ export function onDisputed(state: ThreadState, entry: EntryOf<"disputed">): void
   const at = carried?.at ?? entry.at;
   const id = `${at} ${by.id} ${target}`;
   if (!chain.step(target) && !state.labelled.has(target)) return;
+  // Another process may have logged a stop just ahead of this objection.
+  if (filedBy !== undefined && !state.openCall(filedBy)) return;
   // A fork may have inherited this dispute already.
   if (carried && state.disputes.some((other) => other.id === id)) return;
   const filed = {

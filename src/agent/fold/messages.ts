@@ -115,9 +115,14 @@ export function onBriefed(state: ThreadState, briefing: EntryOf<"briefed">): voi
 
 export function onNotice(
   state: ThreadState,
-  { place, message, parts, buttons, files, pings, replyTo, at }: EntryOf<"notice">,
+  { place, message, parts, buttons, files, pings, replyTo, usedButton, at }: EntryOf<"notice">,
 ): void {
   state.place ??= place;
+  for (const item of usedButton ? state.timeline.items : []) {
+    if (item.kind !== "notice" || !item.buttons?.some(({ id }) => id === usedButton)) continue;
+    item.buttons = item.buttons.filter(({ id }) => id !== usedButton);
+    state.timeline.touch(item.id);
+  }
   state.timeline.show(`notice:${state.clock}`, place, {
     kind: "notice",
     message,

@@ -29,6 +29,8 @@ export function openRun(state: ThreadState, ask: Ask, at: number): Run {
   // Its Retry or Continue button goes, now that the thread has moved on.
   if (state.run?.halt) state.timeline.touch(`halt:${state.run.halt.id}`);
   const run = newRun(state.clock, ask, at);
+  // An alert that was held, or whose run ended before its first reply, is read in this one.
+  for (const { trigger } of state.transcript.unseenAsks) if (trigger && trigger !== "challenge") run.joinedBy = trigger;
   state.runs.push(run);
   expectThought(state);
   return run;

@@ -18,7 +18,11 @@ const CLOCK_SKEW_MS = 30_000;
  */
 export function runEndedBy({ run, activeChallenge }: ThreadState, stop: Stop): Run | undefined {
   const isOpen = run?.status === "active" || (run?.status === "halted" && run.halt?.canResume);
-  return [isOpen ? run : undefined, activeChallenge?.run].find((open) => open && isMeantFor(stop, open));
+  if (isOpen && isMeantFor(stop, run)) return run;
+  if (!activeChallenge || !isMeantFor(stop, activeChallenge.run)) return undefined;
+  // A run that the challenger's objection has opened is part of what is being stopped.
+  const isSentBack = isOpen && run.asks[0].trigger === "challenge" && run.id > activeChallenge.run.id;
+  return isSentBack ? run : activeChallenge.run;
 }
 
 export const endsThreadAt = (stop: Stop | undefined, { thread }: Place) =>
@@ -95,7 +99,8 @@ function stopRun(state: ThreadState, run: Run, { by, stop }: StoppedEvent, at: n
   else state.timeline.show(`stop:${state.clock}`, run.place, { kind: "stop", by });
 
   // What was asked after the stop was said, but logged before it, is still answered.
-  const later = stop && stop.deleted === undefined && run.asks.slice(1).find((ask) => !cameBefore(ask, stop));
+  const asked = run.asks.slice(1).filter(({ trigger }) => trigger !== "challenge");
+  const later = stop && stop.deleted === undefined && asked.find((ask) => !cameBefore(ask, stop));
   if (later) openRun(state, later, at);
 }
 

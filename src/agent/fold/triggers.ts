@@ -52,6 +52,7 @@ export function onTriggered(state: ThreadState, entry: EntryOf<"triggered">): vo
   if (activeRun) {
     // It is not a person's note, so it withdraws nothing. A reply that is being written has not seen it, and is dropped.
     addInput(state, ask, { blocks }, entry);
+    activeRun.joinedBy = kind;
     state.transcript.validFrom = state.clock;
     return;
   }

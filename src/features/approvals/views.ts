@@ -3,7 +3,7 @@
 import { refusalIn } from "../../agent/approval.js";
 import { inputParts } from "../../agent/approval-text.js";
 import { flawOf } from "../../agent/citations.js";
-import type { Run } from "../../agent/run.js";
+import type { Dispute, Run } from "../../agent/run.js";
 import { type Approval, askersOf, awaitsAnswer, awaitsApproval } from "../../agent/run.js";
 import type { ItemOf } from "../../agent/timeline.js";
 import type { Content, ViewContext } from "../../chat/view/context.js";
@@ -95,9 +95,14 @@ function evidenceParts(view: ViewContext, { restsOn }: Approval): Part[] {
     return `${findingLine(view, finding, 300)}${worded && ` · ${quote(view, worded, 200)}`}${flaw ? ` · ⚑ ${flaw}` : ""}`;
   });
   const calls = beneath.filter((label) => state.labelled.has(label)).map(callLine);
+  const isOutdated = ({ target, findings }: Dispute) => {
+    const shown = restsOn.find(({ label }) => label === target)?.finding ?? state.chain.step(target)?.current;
+    const versions = [...(state.chain.step(target)?.history ?? []), shown];
+    return versions.indexOf(findings.get(target)) < versions.indexOf(shown);
+  };
   const dissent = state.disputes
     .filter(({ target }) => beneath.includes(target))
-    .map((each) => `⚑ ${dissentLine(view, each)}`);
+    .map((each) => `⚑ ${dissentLine(view, each, isOutdated(each))}`);
   const list = (lines: string[]) =>
     lines.length > MOST_SHOWN ? [...lines.slice(0, MOST_SHOWN), `and ${lines.length - MOST_SHOWN} more`] : lines;
   const lines = [steps, calls, dissent.toReversed()].flatMap(list).map((line) => `- ${line}`);

@@ -446,6 +446,7 @@ export const entrySchema = complete(
       buttons: z.array(button).optional(),
       files: z.array(storedFile).optional(),
       replyTo: z.string().optional(),
+      usedButton: z.string().optional(),
     }),
   ]),
 );

@@ -149,7 +149,7 @@ function watchDecision(state: ThreadState, entry: Entry): (() => string | undefi
       return () => `${entry.by?.name ?? "The bot"} ${REPLIES[entry.answer.action]} a question from ${asked}`;
     }
     case "stopped":
-      return state.activeRun && (() => `${entry.by.name} stopped the run`);
+      return state.foremostRun && (() => `${entry.by.name} stopped the run`);
     case "resumed": {
       const halt = state.run?.status === "halted" ? state.run.halt : undefined;
       const action = halt?.cause === "budget" ? "let the run go past its budget" : "retried the run";

@@ -20,6 +20,8 @@ const MOST_NEWS_CHARS = 1500;
 const MOST_URL_CHARS = 500;
 /** The model gets only this much of a large group's table unasked, since the alert's text sums it up. */
 const TABLE_PREVIEW_CHARS = 2000;
+/** The incident's later deliveries wait while an edit of its top message is tried again, so this is short. */
+const RETRY_EDIT_FOR_MS = 60_000;
 
 interface DeliveryScope {
   services: Services;
@@ -32,7 +34,7 @@ interface DeliveryScope {
 
 /** Safe to repeat. Gives the incident as it then stands. */
 export async function showChange(scope: DeliveryScope, change: IncidentChange): Promise<Incident> {
-  const { services, channel, hook, report, claim } = scope;
+  const { services, channel, hook, delivery, report, claim } = scope;
   const { type, incident } = change;
   const { thread } = incident;
   if (type === "none") return incident;
@@ -51,7 +53,9 @@ export async function showChange(scope: DeliveryScope, change: IncidentChange): 
     place,
     repeat,
   });
-  if (type === "update" || type === "end") await rewriteTopPost(services, channel, thread, topPost(report, incident));
+  if (type !== "update" && type !== "end") return incident;
+  const canRetry = services.now() - delivery.receivedAt < RETRY_EDIT_FOR_MS;
+  await rewriteTopPost(services, thread, { ...place, channel: channel.channel }, topPost(report, incident), canRetry);
   return incident;
 }
 

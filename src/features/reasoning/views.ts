@@ -71,6 +71,8 @@ export function reasoningParts(view: ViewContext, call: Call): Part[] {
   const { state, mask } = view;
   const finding = findingOf(call);
   if (!call.outcome || call.outcome.status === "skipped") return [];
+  // An objection that was filed has a post of its own.
+  if (call.name === "file_dispute" && call.outcome.status === "ok") return [];
   if (!finding) {
     const failure = call.outcome.status === "ok" ? "" : ` failed: ${oneLine(mask(call.outcome.text), 160)}`;
     return [{ type: "text", text: `📝 ${CALL_DESCRIPTIONS[call.name] ?? call.name}${failure}` }];
@@ -88,8 +90,9 @@ export function reasoningParts(view: ViewContext, call: Call): Part[] {
 export const wordedEvidence = ({ evidence = [] }: Finding) =>
   evidence.filter((text) => /\p{L}/u.test(text.replace(/\b[TS]\d+\b/g, ""))).join("; ");
 
-export function dissentLine(view: ViewContext, { by, target, reason, overruled }: Dispute): string {
-  const objection = `${escapeMarkdown(by.name)} on ${target}: ${quote(view, reason, 160)}`;
+export function dissentLine(view: ViewContext, { by, target, reason, overruled }: Dispute, isOutdated = false): string {
+  const subject = isOutdated ? `an earlier version of ${target}` : target;
+  const objection = `${escapeMarkdown(by.name)} on ${subject}: ${quote(view, reason, 160)}`;
   if (!overruled) return objection;
   return `${objection} (overruled by ${escapeMarkdown(overruled.by.name)}: ${quote(view, overruled.reason, 160)})`;
 }

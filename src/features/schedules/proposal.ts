@@ -34,6 +34,9 @@ const blobOf = (call: number | string) => `proposal-${call}`;
 const store = (log: ThreadLog, call: number | string, value: StoredProposal) =>
   log.store.putBlob(blobOf(call), Buffer.from(JSON.stringify(value)));
 
+const confirmButton = (log: ThreadLog, call: number | string) =>
+  buttonsFor(parseThreadId(log.id).local)("Confirm schedule", "schedule", call, "primary");
+
 export const proposeSchedule: FeatureTool<{ name: string; when: string; question?: string; if_changed?: boolean }> = {
   name: PROPOSE_SCHEDULE,
   onDemand: true,
@@ -88,7 +91,7 @@ export const proposeSchedule: FeatureTool<{ name: string; when: string; question
         ...parts,
         { type: "footer", text: "An admin or an owner can confirm this. Its runs will ask in their name." },
       ],
-      buttons: [buttonsFor(parseThreadId(log.id).local)("Confirm schedule", "schedule", call.index, "primary")],
+      buttons: [confirmButton(log, call.index)],
     });
     return [...times, "The thread shows this with a button. Nothing is scheduled until an admin presses it."].join(
       "\n",
@@ -130,6 +133,7 @@ export async function confirmProposal({ log, subject, request }: ButtonPress): P
     type: "notice",
     place,
     parts: [...parts, { type: "footer", text: `Confirmed by ${author.name}. "unschedule ${workflow.name}" ends it.` }],
+    usedButton: confirmButton(log, subject).id,
   });
   await store(log, subject, { confirmedBy: author.name });
 }

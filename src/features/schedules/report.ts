@@ -43,7 +43,7 @@ export const topMessage: Projection = {
     // A run that works shows only the heading, so it needs an edit only if it has paused before.
     const hasPaused = run.halt !== undefined || run.calls.some(({ approval }) => approval);
     if (run.status === "active" && !hasPaused) return;
-    await rewriteTopPost(services, channel, log.id, [
+    await rewriteTopPost(services, log.id, { ...run.place, channel: channel.channel }, [
       { type: "text", text: heading },
       ...status,
       ...(preview ? [{ type: "markdown", text: preview } as const] : []),

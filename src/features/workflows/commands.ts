@@ -69,7 +69,7 @@ export const save: Command = {
       );
     if (state.messages.length === 0)
       throw new UserError("Nothing has been asked in this thread, so there is nothing to save.");
-    if (state.activeRun) throw new UserError("This thread is still working. Save it once it has answered.");
+    if (state.foremostRun) throw new UserError("This thread is still working. Save it once it has answered.");
     const earlier = await workflowsOf(request).get(name);
     if (earlier) await requireOwner(earlier, "replace", request);
     else await requireRoomForWorkflow(request);

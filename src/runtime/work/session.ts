@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import pRetry from "p-retry";
+import { failChallenge } from "../../agent/challenge/index.js";
 import type { LoopDeps } from "../../agent/deps.js";
 import { ThreadLog } from "../../agent/log.js";
 import { runLoop } from "../../agent/loop.js";
@@ -100,9 +101,7 @@ export class Session {
     observe(log, logger, metrics);
     const { state } = log;
     if (!state.place) return {};
-    if (lease.attempts > MOST_ATTEMPTS && state.activeRun) {
-      await log.append(`halt:${state.clock}`, { type: "halted", cause: "parked", text: PARKED, canResume: true });
-    }
+    if (lease.attempts > MOST_ATTEMPTS) await this.#park();
 
     const channel = services.channelData(state.place.channel);
     const deps = this.#depsWithRetries(services.loopDeps(channel, log, signal));
@@ -167,6 +166,15 @@ export class Session {
       activity: () => activity.run(signal),
       ...this.#features.jobs,
     };
+  }
+
+  /** A run that only waited for a challenge is not the cause, so it goes on. */
+  async #park(): Promise<void> {
+    const { log } = this;
+    const { activeChallenge, activeRun, clock } = log.state;
+    if (activeChallenge) await failChallenge(log, activeChallenge.run, "The bot crashed several times during it.");
+    else if (activeRun)
+      await log.append(`halt:${clock}`, { type: "halted", cause: "parked", text: PARKED, canResume: true });
   }
 
   async #checkForDeletion(question?: Asked): Promise<void> {

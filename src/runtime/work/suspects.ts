@@ -18,9 +18,9 @@ export class Suspects {
     const { backend } = this.services.store;
     let lease = await backend.lease(thread);
     if (!lease || lease.attempts === 1 || lease.attempts > MOST_ATTEMPTS) return lease;
-    // Only a run can be parked, so a thread that just has replies to post neither waits nor makes others wait.
+    // Only a run or a challenge can be parked, so a thread with just replies to post neither waits nor makes others wait.
     const { state, length } = await openLog(this.services, thread);
-    if (!state.activeRun) return lease;
+    if (!state.foremostRun) return lease;
     const { attempts } = lease;
     const mustWait = () =>
       [...this.#running].some(([other, theirs]) => other !== thread && Math.max(attempts, theirs) === MOST_ATTEMPTS);

@@ -82,7 +82,8 @@ export const sentryIssue = (action: string, lastSeen: number): Sent => ({
 
 export function sentryMetric(action: string): Sent {
   const metric_alert = { id: "4", date_started: minute(0), date_closed: action === "resolved" ? minute(9) : null };
-  const data = { metric_alert, description_title: "Too many errors", description_text: "900 in 10 minutes" };
+  const description_title = `${action[0].toUpperCase()}${action.slice(1)}: Too many errors`;
+  const data = { metric_alert, description_title, description_text: "900 in 10 minutes" };
   return { body: { action, data }, headers: { "sentry-hook-resource": "metric_alert" } };
 }
 

@@ -116,3 +116,7 @@ test("a secret is masked before its text is shortened, and in a label's name", (
   const sent = group([alert(`${"x".repeat(100)}${SECRET}`, 0, undefined, { [SECRET]: "1" })], { summary: SECRET });
   expect(JSON.stringify(read("alertmanager", sent))).not.toContain(SECRET.slice(0, 6));
 });
+
+test("a Sentry metric alert's title leaves out its state, which the top message gives", () => {
+  expect(read("sentry", sentryMetric("resolved"))?.title).toBe("Too many errors");
+});

@@ -119,7 +119,8 @@ function readMetricAlert(payload: SentryPayload): AlertReport | undefined {
   return {
     incident: `metric ${alert.id}`,
     kind: isResolved ? "resolved" : "firing",
-    title: description_title || alert.title || "Metric alert",
+    // The top message gives the state itself.
+    title: description_title.replace(/^(?:critical|warning|resolved): /i, "") || alert.title || "Metric alert",
     summary,
     url: web_url,
     endedAt: alert.date_closed,
