@@ -24,9 +24,9 @@ const EXTENSION = /((\.[^./]*)?(\.gz)?)$/i;
 const INDEX = "index";
 const LONGEST_WRITE_MS = 60 * 60_000;
 
-type NamedBytes = { name: string; bytes: Uint8Array };
+type GivenFile = { name: string; bytes: Uint8Array };
 
-export type TextOf = (file: NamedBytes, signal?: AbortSignal) => Promise<string | undefined>;
+export type TextOf = (file: GivenFile, signal?: AbortSignal) => Promise<string | undefined>;
 
 interface FileStoreOptions {
   contents: Collection<StoredBytes>;
@@ -47,7 +47,7 @@ export interface StoredFiles extends ChannelFiles {
   /** Never replaces another file: a second report.csv becomes report-2.csv, unless it is the same. Returns the path. */
   add(name: string, data: Uint8Array): Promise<string>;
   /** As `add`, in one write that keeps all of them or none. */
-  addAll(files: NamedBytes[]): Promise<string[]>;
+  addAll(files: GivenFile[]): Promise<string[]>;
   /** Erases the versions that were replaced or deleted before that time, and these files if they are as old. */
   eraseOld(before: number, paths: string[]): Promise<void>;
   /** The paths of the files that came with or from the thread. `isOwn` judges those that have no record of that. */
@@ -114,7 +114,7 @@ export function channelFiles(options: FileStoreOptions): StoredFiles {
   });
 
   /** Gives each file the first of its name's paths that is free, or that holds the same bytes already. */
-  async function choosePaths(files: (NamedBytes & { digest: string })[]) {
+  async function choosePaths(files: (GivenFile & { digest: string })[]) {
     const holders = new Map((await entries()).filter(isCurrent).map((file) => [file.path, file]));
     const added = new Map<string, Uint8Array>();
     const chosen: FileEntry[] = [];
@@ -138,7 +138,7 @@ export function channelFiles(options: FileStoreOptions): StoredFiles {
     return { chosen, added };
   }
 
-  async function addAll(given: NamedBytes[]): Promise<string[]> {
+  async function addAll(given: GivenFile[]): Promise<string[]> {
     const masked = [];
     for (const { name, bytes: raw } of given) {
       const bytes = await mask(raw);
