@@ -22,6 +22,8 @@ import { parseCommandLine } from "./parse.js";
 /** Stands where a person's name would, since Discord does not say who deleted a message. */
 const DELETION = { id: "", name: "the question's deletion" };
 
+const DELETED_NOTE = "(This message was deleted. What it asked for is no longer wanted.)";
+
 export const stop: Command = {
   name: "stop",
   args: "",
@@ -85,6 +87,7 @@ export async function storeStop(services: Services, heard: HeardStop): Promise<b
   let hadEffect = false;
   for (const thread of threads) {
     const log = await openLog(services, thread);
+    if (stop.deleted !== undefined) await takeBackNote(services, log, stop.deleted);
     const endsAnswers = await answersBeingPosted(services, log, stop);
     const event = { type: "stopped", by, stop } as const;
     const hidesItems = log.state.timeline.items.some((item) => endsThreadAt(stop, item.place));
@@ -100,6 +103,21 @@ export async function storeStop(services: Services, heard: HeardStop): Promise<b
   }
   heard.storedAt = performance.now();
   return hadEffect;
+}
+
+/** A deleted steering note is logged as an edit, so its order no longer stands and the question is still answered. */
+async function takeBackNote(services: Services, { id, state }: ThreadLog, deleted: string): Promise<void> {
+  const position = state.activeRun?.asks.findIndex((ask) => ask.message?.id === deleted) ?? -1;
+  const note = state.messages.find((message) => message.id === deleted);
+  if (position < 1 || !note) return;
+  // This is compared with the times of stops, so it must be by the platform's clock.
+  const editedAt = note.editedAt ?? note.sentAt ?? note.at;
+  await appendEvent(services, id, `deleted:${deleted}`, {
+    type: "edited",
+    message: deleted,
+    text: DELETED_NOTE,
+    editedAt,
+  });
 }
 
 /** Those with work to do, and those of the last hour, since a run that a budget paused may still go on by itself. */

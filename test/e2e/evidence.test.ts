@@ -161,6 +161,33 @@ scenario("an edit withdraws a signed request, and whoever gave a denial's reason
 const ONCE = { on: ["slack"] as const };
 
 scenario(
+  "a deleted note withdraws the request that it led to, and several calls are approved in one message",
+  async (world) => {
+    const { model } = world;
+    const chat = world.chat as FakeSlack;
+    // Only reads ask side by side.
+    world.tool("scan", 'return "found";', { readOnly: true, needsApproval: true });
+    const scan = (...keys: string[]) => keys.map((key) => call("scan", { key }));
+    model.script(scan("staging"), scan("production"), scan("east", "west"), [say("Done.")]);
+    await world.start();
+    const thread = chat.post("ops", "ben", "@bot scan staging");
+    await world.button(thread, /Approve/);
+    chat.post(thread, "chen", "@bot make that production");
+    await world.sees(thread, /"production"[\s\S]*Asked for ben and chen/);
+
+    chat.reportDeleted(thread, "make that production");
+    await world.sees(thread, /"production"[\s\S]*Withdrawn, because chen[\s\S]*"west"/);
+    expect(news(world)).toContain("This message was deleted");
+
+    chat.post(thread, "ana", "@bot approve T2, T3 and T4 please");
+    await world.sees(thread, "Done.");
+    await world.sees(thread, "T2 was withdrawn");
+    expect(world.runs("scan")).toBe(2);
+  },
+  ONCE,
+);
+
+scenario(
   "Always allow covers those arguments in any order, and a whole tool takes a command, which a rule outranks",
   async (world) => {
     const { chat, model } = world;

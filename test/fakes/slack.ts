@@ -28,6 +28,8 @@ export interface FakeSlack extends FakeChat, Controls {
   changeRoot(thread: FakeThread, change: { text?: string; attachments?: object[] }): void;
   /** Sends any Events API event. */
   emit(event: object): void;
+  /** Tells the bot that the reply with this text has been deleted. */
+  reportDeleted(thread: FakeThread, text: string): void;
   /** Moves a channel's messages to the id of another name, and says so. */
   changeId(from: string, to: string): void;
   /** Presses Slack's own Stop button. */
@@ -187,6 +189,11 @@ export async function startSlack(): Promise<FakeSlack> {
       const change = message ? { subtype: "message_changed", message } : { subtype: "message_deleted", deleted_ts: ts };
       const event = { type: "message", hidden: true, previous_message, ...change };
       if (!isUnheard) emitMessage({ channel, ts: workspace.nextTs() }, event);
+    },
+    reportDeleted(thread, text) {
+      const previous_message = repliesIn(thread).find((message) => message.text?.includes(text));
+      const event = { type: "message", subtype: "message_deleted", deleted_ts: previous_message?.ts, previous_message };
+      emitMessage({ channel: rootOf(thread).channel, ts: workspace.nextTs() }, event);
     },
     changeRoot(thread, { text, ...fields }) {
       const { channel, ts } = rootOf(thread);

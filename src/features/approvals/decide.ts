@@ -28,15 +28,39 @@ export const approve: Command = {
   name: "approve",
   args: "T3",
   summary: "Approves a call that is waiting (approvers)",
-  buttons: ["always"],
   // "approve T3 but only on staging" is a steering note, and must not approve.
-  matches: async (args, request) => splitWord(args)[1] === "" && (await namesARequest(args, request)),
+  async matches(args, request) {
+    const words = wordsOf(args);
+    return words.every(labelIn) && namesARequest(words[0] ?? "", request);
+  },
   async run(args, request) {
-    if (splitWord(args)[1])
+    const words = wordsOf(args);
+    if (words.length <= 1) return decideTyped(words[0] ?? "", request, "approved");
+    const labels = words.flatMap((word) => labelIn(word) ?? []);
+    if (labels.length < words.length)
       throw new UserError('Give only the call, as in "approve T3". To change it, deny it and say why.');
-    return decideTyped(args, request, "approved");
+    return approveEach([...new Set(labels)], request);
   },
 };
+
+async function approveEach(labels: string[], request: CommandRequest): Promise<undefined> {
+  const log = await threadOf(request, "approve T3");
+  const calls = labels.map((label) => callLabelled(log.state, label));
+  // One approval may let the next call ask, and nobody has seen that request yet.
+  const asked = calls.filter(({ approval }) => approval);
+  const refusals = calls.flatMap(({ approval, label }) => (approval ? [] : `${label} has not asked for approval.`));
+  for (const call of asked) {
+    await decide(request, log, call, "approved").catch((error) => {
+      if (!(error instanceof UserError)) throw error;
+      refusals.push(error.message);
+    });
+  }
+  if (refusals.length > 0) throw new UserError([...new Set(refusals)].join(" "));
+}
+
+/** These set no condition, as in "approve T3 and T4, please". */
+const FILLER = /^(?:and|&|please|pls|thanks)?$/i;
+const wordsOf = (args: string) => args.split(/[\s,]+/).filter((word) => !FILLER.test(word));
 
 export const deny: Command = {
   name: "deny",
