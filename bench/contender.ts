@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { startClaude } from "../test/fakes/claude.js";
 import { startDiscord } from "../test/fakes/discord.js";
 import { startSlack } from "../test/fakes/slack.js";
+import { startRedis } from "../test/redis/server.js";
 import { launch } from "./process.js";
 import { INSTANT, ORDINARY, questioner, type Script } from "./questions.js";
 
@@ -15,6 +16,8 @@ export const CHANNELS = 200;
 export interface Setting {
   platform: (typeof PLATFORMS)[number];
   isQuick: boolean;
+  /** How many times a timed row is measured. Its figure is their median. */
+  rounds: number;
   /** Where the product writes CPU profiles, if it is to. */
   profileDir?: string;
 }
@@ -57,7 +60,7 @@ async function start(args: string[], { platform, profileDir }: Setting, { env, e
   const model = await startClaude({ benchmark: true });
   const chat = await (platform === "slack" ? startSlack() : startDiscord());
   chat.enforceRates = enforceRates;
-  const bot = launch(args, home, {
+  const variables = {
     PATH: process.env.PATH,
     HOME: home,
     ANTHROPIC_API_KEY: "sk-ant-bench-key",
@@ -65,7 +68,8 @@ async function start(args: string[], { platform, profileDir }: Setting, { env, e
     THINKTHREAD_TOOLS_DIR: here("tools"),
     ...chat.env,
     ...env,
-  });
+  };
+  const bot = launch(args, home, variables);
   const ask = questioner(chat, model);
   let asked = 0;
   const nextChannel = () => `room${asked++ % CHANNELS}`;
@@ -76,6 +80,8 @@ async function start(args: string[], { platform, profileDir }: Setting, { env, e
     model,
     ask,
     nextChannel,
+    /** Starts a process that only works. The caller stops it. */
+    startWorker: () => launch([BIN, "worker"], home, variables),
     /** Asks in this many channels at once, taking those that have rested longest, and waits for every answer. */
     async askAtOnce(count: number, script: Script) {
       const questions = Array.from({ length: count }, () => ask(nextChannel(), script));
@@ -124,6 +130,12 @@ export async function warmUp(bot: Contender): Promise<void> {
   for (let run = 0; run < WARM_UP_RUNS; run++) await bot.askAtOnce(1, { ...ORDINARY, turnMs: 0 });
 }
 
+/** Lends a Redis of its own to `use`, as the variable that points the product at it. */
+export async function withRedis<Result>(use: (env: Record<string, string>) => Promise<Result>) {
+  const redis = await startRedis();
+  return use({ THINKTHREAD_REDIS_URL: redis.url }).finally(redis.close);
+}
+
 export function sideBySide<Result>(
   setting: Setting,
   options: Options,
@@ -159,9 +171,8 @@ export const orderIn = (round: number): (keyof Pair<unknown>)[] =>
 
 /** Gives each bot's result for each round. Neither works while the other is timed. */
 export async function alternate<Result>(
-  { isQuick }: Setting,
+  { isQuick, rounds }: Setting,
   bots: Pair<Contender>,
-  rounds: number,
   measure: (bot: Contender) => Promise<Result>,
 ): Promise<Pair<Result[]>> {
   const results: Pair<Result[]> = { floor: [], product: [] };

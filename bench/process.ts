@@ -1,6 +1,7 @@
 // A bot's process, seen from outside.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { messageOf } from "../src/util/errors.js";
 
@@ -30,7 +31,7 @@ export function launch(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
   const listening = new Promise<void>((resolve) => {
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding("utf8").on("data", (text: string) => {
-        if ((output + text).includes("Listening.")) resolve();
+        if (/Listening\.|Working\./.test(output + text)) resolve();
         output = (output + text).slice(-KEPT_OUTPUT);
       });
     }
@@ -46,6 +47,18 @@ export function launch(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
         throw new Error(`Cannot read the bot's memory. ${messageOf(error)} It printed:\n${output}`);
       });
       return Number(stdout) / 1024;
+    },
+    /** The memory of its child processes that is theirs alone, which leaves out Node's own code. Linux only. */
+    async childrenMb() {
+      const pids = (await readFile(`/proc/${child.pid}/task/${child.pid}/children`, "utf8")).match(/\d+/g) ?? [];
+      const maps = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/smaps_rollup`, "utf8")));
+      const sizes = maps.join("").match(/(?<=^Private_(?:Clean|Dirty): +)\d+/gm) ?? [];
+      return sizes.reduce((sum, kb) => sum + Number(kb), 0) / 1024;
+    },
+    /** The CPU time that it has used. Linux only. */
+    async cpuSeconds() {
+      const fields = (await readFile(`/proc/${child.pid}/stat`, "utf8")).replace(/^.*\) /s, "").split(" ");
+      return (Number(fields[11]) + Number(fields[12])) / 100;
     },
     async stop({ isClean }: { isClean: boolean }) {
       const timer = setTimeout(kill, isClean ? EXIT_WITHIN_MS : 0);

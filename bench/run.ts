@@ -13,12 +13,13 @@ import { docsRows } from "./rows/docs.js";
 import { endurance } from "./rows/endurance.js";
 import { largeInputs } from "./rows/large-inputs.js";
 import { longRun } from "./rows/long-run.js";
-import { oneThread } from "./rows/one-thread.js";
+import { oneThread, oneThreadOnRedis } from "./rows/one-thread.js";
 import { recallRows } from "./rows/recall.js";
 import { sqlRows } from "./rows/sql.js";
 import { startUp } from "./rows/start-up.js";
-import { twentyThreads } from "./rows/twenty-threads.js";
+import { twentyThreads, twentyThreadsOnRedis } from "./rows/twenty-threads.js";
 import { webhooks } from "./rows/webhooks.js";
+import { workers } from "./rows/workers.js";
 
 const MEASUREMENTS = [
   oneThread,
@@ -34,6 +35,9 @@ const MEASUREMENTS = [
   webhooks,
   recallRows,
   docsRows,
+  oneThreadOnRedis,
+  twentyThreadsOnRedis,
+  workers,
 ];
 const ROWS = [...new Set(MEASUREMENTS.flatMap(({ rows }) => rows.map(String)))].sort((one, other) => +one - +other);
 
@@ -41,16 +45,19 @@ const program = new Command("npm run bench --")
   .argument("[row...]", `the rows to measure, of ${ROWS.join(", ")} (default: all)`)
   .addOption(new Option("--platform <name>", "one platform only").choices(PLATFORMS))
   .option("--quick", "fewer rounds and smaller loads: a check of the benchmark, not figures to quote")
+  .option("--rounds <n>", "how many times rows 1 to 3, 6, 14 and 15 are measured (default: 5)", Number)
   .option("--profile", "writes the product's CPU profiles to bench/out/profiles, and slows it")
   .parse();
 const {
   platform: only,
   quick = false,
   profile,
+  rounds = quick ? 1 : 5,
 } = program.opts<{
   platform?: Setting["platform"];
   quick?: boolean;
   profile?: boolean;
+  rounds?: number;
 }>();
 const rows = program.args.length > 0 ? program.args : ROWS;
 const unknown = rows.find((row) => !ROWS.includes(row));
@@ -67,7 +74,8 @@ async function take({ name, run }: Measurement, platform: Setting["platform"]) {
   const start = performance.now();
   const profileDir = profile ? join(OUT, "profiles", `${name}-${platform}`) : undefined;
   try {
-    for (const figure of await run({ platform, isQuick: quick, profileDir })) figures.push({ ...figure, platform });
+    for (const figure of await run({ platform, isQuick: quick, rounds, profileDir }))
+      figures.push({ ...figure, platform });
     console.error(`${name} on ${platform}: ${secondsSince(start)} s`);
   } catch (error) {
     failures.push(`${name} on ${platform}`);

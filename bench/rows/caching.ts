@@ -41,6 +41,7 @@ async function observe(bot: Contender, followsUp: boolean) {
   return {
     share: 100 * median(steps.map(({ share }) => share)),
     whole: (100 * steps.filter(({ isWhole }) => isWhole).length) / steps.length,
+    bytes: Buffer.byteLength(threads[0]?.[0]?.text ?? ""),
     prompts: new Set(threads.flat().map(({ body }) => JSON.stringify([body.tools, body.system]))).size,
   };
 }
@@ -58,6 +59,7 @@ export const caching: Measurement = {
       { row: 5, measure: "Share of a request that repeats the last, median", unit: "%", ...of("share") },
       { row: 5, measure: "Requests that repeat all but the new turn", unit: "%", ...exactly(100, of("whole")) },
       { row: 5, measure: "Versions of tools and system in a channel", unit: "", ...exactly(1, of("prompts")) },
+      { row: 5, measure: "Bytes in the request for a one-line question", unit: "", ...under(16_000, of("bytes")) },
     ];
   },
 };
