@@ -1,7 +1,3 @@
-// Every variable that the bot reads. .env.example and docs/configuration.md are generated from this table.
-import type { Environment } from "../util/network.js";
-import { isCloudCredential } from "./clouds.js";
-
 /** Returns the value, or an Error whose message follows the variable's name. No message may repeat a secret. */
 export type Parser<Value> = (text: string) => Value | Error;
 
@@ -473,13 +469,3 @@ export const isHookSecret = (name: string) => /^THINKTHREAD_HOOK_\w+_SECRET$/i.t
 /** For the processes of tools and MCP servers. Whoever has a hook's secret can start runs in its channel. */
 export const withoutHookSecrets = <Value>(env: Record<string, Value>): Record<string, Value> =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !isHookSecret(name)));
-
-/**
- * For the process of tool files, where a cloud's client would otherwise pick up the bot's credentials unasked. `botEnv`
- * is what the bot is configured by, which for an embedded bot is not the process's environment.
- */
-export function forToolFiles(env: Environment, botEnv = env): Environment {
-  return Object.fromEntries(
-    Object.entries(withoutHookSecrets(env)).filter(([name]) => !isCloudCredential(name, botEnv)),
-  );
-}

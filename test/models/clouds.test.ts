@@ -2,7 +2,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
-import { forToolFiles } from "../../src/config/variables.js";
 import { createPricing } from "../../src/models/prices.js";
 import { Secrets } from "../../src/secrets/mask.js";
 import { silentLogger } from "../../src/util/logger.js";
@@ -289,17 +288,13 @@ it.each([
   expect(priceOf(model, { input: 1e6, output: 0, cacheRead: 0, cacheWrite: 0 })).toEqual({ usd: expect.closeTo(usd) });
 });
 
-it("masks each cloud's credentials, and keeps from tool files those that the bot can sign in with", () => {
+it("masks each cloud's credentials", () => {
   const own = { AWS_BEARER_TOKEN_BEDROCK: "bedrock-secret-1", ANTHROPIC_FOUNDRY_API_KEY: "foundry-secret-1" };
   const general = {
     AWS_SECRET_ACCESS_KEY: "aws-secret-1",
     AWS_SESSION_TOKEN: "aws-secret-2",
     CLOUDSDK_AUTH_ACCESS_TOKEN: "google-secret-1",
   };
-  const regions = { AWS_REGION: "eu-west-1", CLOUD_ML_REGION: "global" };
-  expect(forToolFiles({ ...own, ...general })).toEqual(general);
-  expect(forToolFiles({ ...general, ...regions, GOOGLE_APPLICATION_CREDENTIALS: "key.json" })).toEqual(regions);
-  expect(forToolFiles(general, regions)).toEqual({});
   const { mask } = new Secrets({ ...own, ...general });
   const secrets = [...Object.values({ ...own, ...general }), `ya29.${"a1".repeat(30)}`, `ABSK${"Qm".repeat(30)}==`];
   expect(new Set(secrets.map(mask))).toEqual(new Set(["[masked]"]));

@@ -1,7 +1,7 @@
 // Runs the user's tool files in a child process, so that one which exits or never yields costs only its own call.
 import { mkdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { forToolFiles } from "../../config/variables.js";
+import { withoutHookSecrets } from "../../config/variables.js";
 import type { Tool, ToolContext, ToolOutput } from "../../domain/tool.js";
 import { unlessAborted } from "../../util/abort.js";
 import type { Logger } from "../../util/logger.js";
@@ -80,7 +80,7 @@ export class ToolHost {
     await mkdir(cacheDir, { recursive: true, mode: 0o700 }).catch(() => undefined);
     if (this.#isClosed) return undefined;
 
-    const child = new ToolProcess(logger, loadTimeoutMs * 1.5, forToolFiles(process.env, env));
+    const child = new ToolProcess(logger, loadTimeoutMs * 1.5, withoutHookSecrets(process.env));
     this.#children.add(child);
     void child.ended.then(() => this.#children.delete(child));
     let loading = paths;
@@ -93,7 +93,7 @@ export class ToolHost {
       return step.finally(() => clearTimeout(timer));
     };
     try {
-      await inTime(child.rpc.prepare(cacheDir, forToolFiles(env)), LOAD_TIMEOUT_MS * 3);
+      await inTime(child.rpc.prepare(cacheDir, withoutHookSecrets(env)), LOAD_TIMEOUT_MS * 3);
       for (const path of paths) {
         loading = [path];
         set.files.set(path, await inTime(child.rpc.load(path), loadTimeoutMs));
