@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, onTestFinished, test } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { isBlocked } from "../../../src/domain/policy.js";
+import { blockedOn } from "../../../src/domain/policy.js";
 import { permits } from "../../../src/domain/settings.js";
 import { readPolicyText } from "../../../src/features/policy/file.js";
 import { config, parse, settingsIn, TOOLS } from "./support.js";
@@ -146,7 +146,7 @@ test("the docs' example and the one that init writes are valid, to the bot and t
     expect(validate(parseYaml(text))).toBe(false);
 
   const { policy } = await parse(example);
-  expect([isBlocked(policy, "slack", ["U0789IJKL"]), isBlocked(policy, "slack", ["U0456EFGH"])]).toEqual([true, false]);
+  expect(blockedOn(policy, "slack")).toEqual(["U0789IJKL"]);
   const offIn = async (channel: object) => {
     const { tools } = await settingsIn(example, channel);
     return TOOLS.filter((name) => !permits(tools, name));
