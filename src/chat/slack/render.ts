@@ -167,9 +167,9 @@ export function modal({ id, title, fields }: Form, metadata: string): types.Moda
  */
 const MOST_BLOCKS = 44;
 
-type Kind = "heading" | "rule" | "table" | "code" | "text";
+type LineKind = "heading" | "rule" | "table" | "code" | "text";
 
-function kindOf(line: string): Kind {
+function kindOf(line: string): LineKind {
   if (/^ {0,3}#{1,6}(\s|$)/.test(line)) return "heading";
   if (/^(-{3,}|\*{3,}|_{3,}|={3,})$/.test(line.replace(/\s/g, ""))) return "rule";
   return line.includes("|") ? "table" : "text";
@@ -180,7 +180,7 @@ function splitByBlocks(markdown: string): string[] {
   const pieces: string[] = [];
   let lines: string[] = [];
   let blocks = 0;
-  let last: Kind | undefined;
+  let last: LineKind | undefined;
   let open: CodeFence | undefined;
   let isAfterBlank = false;
   for (const line of markdown.split(/\r\n?|\n/)) {

@@ -19,7 +19,7 @@ export interface Site {
   like?: Site;
 }
 
-type NameOf = (id: string) => string;
+type IdNamer = (id: string) => string;
 
 /** The sites that need a mention of their own. */
 export const unusualSites = (sites: Site[]) =>
@@ -28,7 +28,7 @@ export const unusualSites = (sites: Site[]) =>
       !like || tools.length !== like.tools.length || !isDeepStrictEqual(settings, like.settings),
   );
 
-export function describeReach(config: Config, policy: Policy, sites: Site[], nameOf: NameOf): Diagnosis[] {
+export function describeReach(config: Config, policy: Policy, sites: Site[], nameOf: IdNamer): Diagnosis[] {
   const writers = sites.flatMap(({ tools }) => tools.filter(({ readOnly }) => !readOnly).map(({ spec }) => spec.name));
   const byReach = new Map<string, string[]>();
   for (const tool of [...new Set(writers)].sort()) addTo(byReach, reachOf(tool, sites, nameOf), tool);
@@ -41,7 +41,7 @@ export function describeReach(config: Config, policy: Policy, sites: Site[], nam
 const addTo = (groups: Map<string, string[]>, key: string, item: string) =>
   groups.set(key, [...(groups.get(key) ?? []), item]);
 
-function whoCanAsk({ admins, allowedUsers }: Config, { blocked, areDmsOff }: Policy, nameOf: NameOf): string {
+function whoCanAsk({ admins, allowedUsers }: Config, { blocked, areDmsOff }: Policy, nameOf: IdNamer): string {
   const list = (ids: string[]) => ids.map(nameOf).join(", ");
   return [
     allowedUsers.length > 0 ? `Admins, and ${list(allowedUsers)}.` : "Every member who is in the channel.",
@@ -51,7 +51,7 @@ function whoCanAsk({ admins, allowedUsers }: Config, { blocked, areDmsOff }: Pol
   ].join(" ");
 }
 
-function reachOf(tool: string, sites: Site[], nameOf: NameOf): string {
+function reachOf(tool: string, sites: Site[], nameOf: IdNamer): string {
   const byTerms = new Map<string, string[]>();
   for (const site of sites) {
     const terms = termsIn(site, tool, nameOf);
@@ -60,7 +60,7 @@ function reachOf(tool: string, sites: Site[], nameOf: NameOf): string {
   return [...byTerms].map(([terms, where]) => `In ${where.join(", ")}: ${terms}.`).join(" ");
 }
 
-function termsIn({ settings, tools }: Site, tool: string, nameOf: NameOf): string {
+function termsIn({ settings, tools }: Site, tool: string, nameOf: IdNamer): string {
   if (!tools.some(({ spec }) => spec.name === tool) || !permits(settings.tools, tool)) return "off";
   const named = settings.approvers.map(({ id }) => (id === ASKER ? "whoever asked" : nameOf(id)));
   const approvers = ["admins", ...named].join(", ");
