@@ -109,6 +109,10 @@ export interface CommandRequest {
 }
 
 export interface Command extends CommandInfo {
+  /** The group that `help` lists it in. */
+  topic: "ask" | "check" | "keep" | "repeat" | "inspect" | "manage";
+  /** A whole line that uses it, for `help <command>`. Give one if it takes arguments. */
+  example?: string;
   /** Only for admins and the channel's owners. */
   adminOnly?: boolean;
   /** Only for admins, because its effect reaches beyond the channel. */

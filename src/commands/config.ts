@@ -39,6 +39,8 @@ export const config: Command = {
   name: "config",
   args: "[key [value]]",
   summary: "Shows this channel's settings, or sets one (owners)",
+  topic: "manage",
+  example: "config verbosity quiet",
   takesText: true,
   takesFile: true,
   matches: (args, { features }) => args === "" || settingsOf(features).has(parseCommandLine(args).name),

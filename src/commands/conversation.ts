@@ -11,6 +11,8 @@ export const ask: Command = {
   name: "ask",
   args: "<question>",
   summary: "Starts a thread from a slash command",
+  topic: "ask",
+  example: "ask why is checkout slow?",
   takesText: true,
   takesFile: true,
   // A mention that begins with "ask" is already a question.
@@ -51,6 +53,7 @@ export const newConversation: Command = {
   name: "new",
   args: "",
   summary: "Starts a fresh conversation in a DM",
+  topic: "ask",
   async run(_args, { channel, services }) {
     if (!channel.channel.isDirect)
       return say("In a channel, each thread is its own conversation. Mention me outside a thread to start one.");

@@ -8,8 +8,8 @@ import type { Click, Response } from "../chat/adapter.js";
 import { parseButtonId } from "../chat/buttons.js";
 import { threadId } from "../domain/identity.js";
 import { UserError } from "../util/errors.js";
-import { clip } from "../util/text.js";
 import { ask } from "./conversation.js";
+import { unknownCommand } from "./help.js";
 import { type CommandLine, parseCommandLine } from "./parse.js";
 
 export type Invocation = () => Promise<Response | undefined>;
@@ -59,10 +59,7 @@ async function runCommand(text: string, request: CommandRequest): Promise<Respon
   // Masked first, because an error may repeat it clipped or in lower case, which no mask would then match.
   const line = parseCommandLine(request.services.secrets.mask(text));
   const command = commandsOf(request.features).find(({ name }) => name === (line.name || "help"));
-  if (!command)
-    throw new UserError(
-      `There is no command "${clip(line.name, 40)}". "help" lists them, and "ask <question>" asks me something.`,
-    );
+  if (!command) throw unknownCommand(line.name, request.features);
   await requireAllowed(command, request);
   return command.run(command.takesText ? line.text : line.args, request);
 }

@@ -3,7 +3,6 @@
 import { wholeResult } from "../agent/context.js";
 import { toolsIn } from "../bot/channels.js";
 import type { Command, Feature } from "../bot/feature.js";
-import { commandsOf } from "../bot/feature.js";
 import { busyThreads, openLog } from "../bot/threads.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import { describeInnerCall } from "../chat/view/progress.js";
@@ -14,34 +13,16 @@ import { formatDuration, formatNumber, formatUsd, plural } from "../util/text.js
 import { callLabelled, labelIn, sayMarkdown, threadOf } from "./command.js";
 import { config } from "./config.js";
 import { ask, newConversation, pressResume } from "./conversation.js";
+import { help } from "./help.js";
 import { CORE_SETTINGS } from "./settings.js";
 import { pressStop, stop } from "./stop.js";
 import { refresh, tools } from "./tools.js";
-
-const help: Command = {
-  name: "help",
-  args: "",
-  summary: "Lists the commands",
-  async run(_args, { place, features }) {
-    const isTerminal = place.channel.platform === "terminal";
-    const spelled = ({ name, args }: Command) => inlineCode(`${isTerminal ? "/" : ""}${name} ${args}`.trim());
-    return sayMarkdown(
-      isTerminal
-        ? "Type a question, or one of these. `/exit` leaves."
-        : "Mention me with a question, or write it after `/think`. These work after `/think` or after a mention:",
-      "",
-      ...commandsOf(features).map(
-        (command) =>
-          `- ${spelled(command)} ${command.summary}${command.isBotWide ? " (admins)" : command.adminOnly ? " (owners)" : ""}`,
-      ),
-    );
-  },
-};
 
 const status: Command = {
   name: "status",
   args: "",
   summary: "Shows this channel's model, servers and runs",
+  topic: "inspect",
   async run(_args, request) {
     const { channel, services, features } = request;
     const [settings, inventory, busy, spent, more] = await Promise.all([
@@ -74,6 +55,8 @@ const show: Command = {
   name: "show",
   args: "T3",
   summary: "Shows a call's full arguments and result",
+  topic: "check",
+  example: "show T3",
   matches: (args) => labelIn(args)?.startsWith("T") === true,
   async run(args, request) {
     const log = await threadOf(request, "show T3");
@@ -102,7 +85,7 @@ const show: Command = {
 };
 
 export const core: Feature = {
-  commands: [help, ask, stop, newConversation, status, tools, refresh, config, show],
+  commands: [ask, stop, newConversation, help, status, tools, refresh, config, show],
   buttons: { stop: pressStop, resume: pressResume },
   settings: CORE_SETTINGS,
 };

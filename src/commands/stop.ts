@@ -28,6 +28,7 @@ export const stop: Command = {
   name: "stop",
   args: "",
   summary: "Ends the run and the watches in this thread",
+  topic: "ask",
   async run(_args, request) {
     requireThread(request, "stop");
     return (await finishStop(request)) ? undefined : { ...say("Nothing is running in this thread."), isPrivate: true };

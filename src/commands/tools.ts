@@ -20,6 +20,8 @@ export const tools: Command = {
   name: "tools",
   args: "[name | remove <name>]",
   summary: "Lists this channel's tools and what failed to load, shows one in full, or removes one that I made (owners)",
+  topic: "inspect",
+  example: "tools web_fetch",
   matches: async (args, request) =>
     args === "" ||
     (await madeTool(toRemove(args) ?? args, request)) !== undefined ||
@@ -157,6 +159,7 @@ export const refresh: Command = {
   name: "refresh",
   args: "",
   summary: "Reloads tool files, the MCP config, the policy file, skills and docs",
+  topic: "manage",
   isBotWide: true,
   async run(_args, { services }) {
     const { added, changed, removed, faults } = await services.reloadTools();

@@ -26,7 +26,7 @@ scenario("commands work by mention and by slash while the model is down", async 
   await world.start();
 
   const expected = {
-    help: /help[\s\S]*ask[\s\S]*status[\s\S]*tools[\s\S]*config[\s\S]*new/,
+    help: /ask[\s\S]*new[\s\S]*help[\s\S]*status[\s\S]*tools[\s\S]*config/,
     tools: /lookup[\s\S]*Failed to load[\s\S]*broken\.ts/,
     "tools lookup": /read-only[\s\S]*The lookup tool[\s\S]*"maximum": 7/,
     status: /Model: claude-sonnet-5-6[\s\S]*none in progress/,

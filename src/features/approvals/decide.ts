@@ -28,6 +28,8 @@ export const approve: Command = {
   name: "approve",
   args: "T3",
   summary: "Approves a call that is waiting (approvers)",
+  topic: "check",
+  example: "approve T3",
   // "approve T3 but only on staging" is a steering note, and must not approve.
   async matches(args, request) {
     const words = wordsOf(args);
@@ -66,6 +68,8 @@ export const deny: Command = {
   name: "deny",
   args: "T3 [why]",
   summary: "Denies a call that is waiting, and tells me why (approvers)",
+  topic: "check",
+  example: "deny T3 not during the sale",
   takesText: true,
   matches: namesARequest,
   run: (text, request) => decideTyped(text, request, "denied"),

@@ -18,6 +18,8 @@ const command: Command = {
   name: "audit",
   args: "[days]",
   summary: "Gives this channel's writes and decisions as a CSV file",
+  topic: "inspect",
+  example: "audit 7",
   adminOnly: true,
   matches: givesDays,
   async run(args, { channel, services: { store, secrets, now } }) {

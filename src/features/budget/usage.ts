@@ -14,6 +14,7 @@ export const usage: Command = {
   name: "usage",
   args: "",
   summary: "Shows this channel's spend, by person too; admins get every channel's, privately",
+  topic: "inspect",
   async run(_args, { channel, services, role, canWhisper }) {
     const { ledger, config } = services;
     const [today, month, people, { budget }] = await Promise.all([

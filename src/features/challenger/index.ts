@@ -14,6 +14,7 @@ const challenge: Command = {
   name: "challenge",
   args: "",
   summary: "Has a second model look for faults in this thread's reasoning",
+  topic: "check",
   run: async (_args, request) => askForChallenge(await threadOf(request, "challenge"), request),
 };
 

@@ -25,6 +25,8 @@ const exportThread: Command = {
   name: "export",
   args: "[md|json|html]",
   summary: "Gives this thread as a draft postmortem, as data, or as a page with its graph",
+  topic: "keep",
+  example: "export html",
   matches: (args) => formatIn(args) !== undefined,
   suggest: () => [...FORMATS],
   async run(args, request) {
@@ -50,6 +52,7 @@ const importThread: Command = {
   name: "import",
   args: "",
   summary: "Opens an attached JSON export as a new thread",
+  topic: "keep",
   takesFile: true,
   async run(_args, request) {
     const { attachments, services, place } = request;
@@ -71,6 +74,8 @@ const fork: Command = {
   name: "fork",
   args: "[S2]",
   summary: "Branches this thread into a new one, from now or from a step",
+  topic: "keep",
+  example: "fork S2",
   matches: (args) => args === "" || isStepLabel(labelIn(args) ?? ""),
   async run(args, request) {
     const log = await threadOf(request, "fork S2");

@@ -23,6 +23,8 @@ export const unanswered: Command = {
   name: "unanswered",
   args: "[days]",
   summary: "Lists a help channel's questions that were handed off or not solved",
+  topic: "inspect",
+  example: "unanswered 7",
   matches: givesDays,
   async run(args, { services, channel, author, isAdmin }) {
     if (!isAdmin && !(await isHelper(services, channel, author)))

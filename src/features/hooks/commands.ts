@@ -33,6 +33,8 @@ export const hookCommand: Command = {
   name: "hook",
   args: "add <name> <kind> | remove <name>",
   summary: "Sends a webhook's alerts to this channel",
+  topic: "manage",
+  example: "hook add prod alertmanager",
   isBotWide: true,
   matches: (args) => /^(add( \S+){1,2}|remove \S+)$/.test(wordsOf(args).join(" ")),
   suggest: async ({ services, channel }) => [
@@ -115,6 +117,7 @@ export const hooksCommand: Command = {
   name: "hooks",
   args: "",
   summary: "Lists this channel's webhooks",
+  topic: "manage",
   adminOnly: true,
   async run(_args, request) {
     const hooks = await hooksOf(request.services, request.channel);

@@ -31,6 +31,8 @@ const use: Command = {
   name: "use",
   args: "<model>|default",
   summary: "Chooses this thread's model from its next turn",
+  topic: "ask",
+  example: "use claude-sonnet-5-6",
   matches: async (args, { channel }) =>
     LOOKS_LIKE_A_MODEL.test(unquote(args)) || findChoice(await channel.settings(), args) !== undefined,
   suggest: async ({ channel }) => [DEFAULT, ...modelChoices(await channel.settings())],

@@ -30,6 +30,8 @@ const remember: Command = {
   name: "remember",
   args: "<text>",
   summary: "Saves a note that every thread in this channel is given",
+  topic: "keep",
+  example: "remember Exclude test accounts.",
   takesText: true,
   matches: (args) => args !== "" && !isReminder(args),
   async run(text, { id, author, channel, services, thread }) {
@@ -52,6 +54,7 @@ const listNotes: Command = {
   name: "notes",
   args: "",
   summary: "Lists this channel's notes",
+  topic: "keep",
   async run(_args, { channel }) {
     const lines = (await notesOf(channel).list()).flatMap((note) => [
       `- **${note.number}** ${escapeMarkdown(`${oneLine(note.text, 2000)} (${authorOf(note)}, ${dayOf(note.at)})`)}`,
@@ -65,6 +68,8 @@ const forget: Command = {
   name: "forget",
   args: "<n>",
   summary: "Removes a note",
+  topic: "keep",
+  example: "forget 1",
   matches: (args) => NUMBER.test(args),
   suggest: async ({ channel }) => (await notesOf(channel).list()).map(({ number }) => String(number)),
   async run(args, request) {

@@ -20,6 +20,8 @@ export const dispute: Command = {
   name: "dispute",
   args: "T3|S2 <why>",
   summary: "Objects to a call or a step, and sends me back to what rests on it",
+  topic: "check",
+  example: "dispute T3 those are staging numbers",
   takesText: true,
   matches: (args) => args === "" || labelIn(splitWord(args)[0]) !== undefined,
   async run(text, request) {
@@ -62,6 +64,8 @@ export const overrule: Command = {
   name: "overrule",
   args: "T3|S2 <why>",
   summary: "Lifts a dispute, which stays on record (approvers, or whoever filed it)",
+  topic: "check",
+  example: "overrule T3 that host does serve customers",
   takesText: true,
   async matches(args, { services, thread }) {
     const { label = "" } = labelAndReason(args);
@@ -117,6 +121,7 @@ export const board: Command = {
   name: "board",
   args: "",
   summary: "Shows the reasoning at a glance, and keeps it current",
+  topic: "check",
   async run(_args, request) {
     const log = await threadOf(request, "board");
     const place = request.place.thread ? request.services.secrets.maskPlace(request.place) : log.state.place;

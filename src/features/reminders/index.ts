@@ -22,6 +22,8 @@ const command: Command = {
   name: "reminders",
   args: "[cancel <n>]",
   summary: "Lists this channel's reminders and watches, or cancels one",
+  topic: "ask",
+  example: "reminders cancel 2",
   buttons: ["unremind"],
   matches: (args) => /^(?:list|cancel)?$/i.test(args) || CANCEL.test(args),
   suggest: async ({ services, channel }) =>

@@ -51,6 +51,8 @@ const purge: Command = {
   name: "purge",
   args: "[thread|channel]",
   summary: "Erases a thread's or channel's stored data, after a confirmation",
+  topic: "manage",
+  example: "purge thread",
   adminOnly: true,
   matches: (args) => args === "" || isScope(args.toLowerCase()),
   suggest: () => Object.keys(WHAT),

@@ -17,6 +17,7 @@ export const listSchedules: Command = {
   name: "schedules",
   args: "",
   summary: "Lists this channel's schedules; admins get every channel's, privately",
+  topic: "repeat",
   async run(_args, { services, channel, role, canWhisper }) {
     const showsAll = role === "admin" && canWhisper;
     const isShown = (key: string) => (showsAll ? isVisibleFrom(services, channel, key) : key === channel.key);

@@ -15,6 +15,7 @@ const command: Command = {
   name: "skills",
   args: "",
   summary: "Lists the skills, and those that failed to load",
+  topic: "inspect",
   async run(_args, { services }) {
     const { skills = [], faults = [] } = services.loaded.get(catalog) ?? {};
     const lines =

@@ -52,6 +52,8 @@ export const save: Command = {
   name: "save",
   args: "<name> [key=value...]",
   summary: "Turns this thread's work into a run that can be repeated",
+  topic: "repeat",
+  example: "save signups",
   matches(args) {
     const [name, rest] = splitWord(args);
     return (args === "" || NAME.test(unquote(name))) && parseOverrides(rest) !== undefined;
@@ -102,6 +104,8 @@ export const run: Command = {
   name: "run",
   args: "<name> [key=value...]",
   summary: "Repeats a saved run, and reports what changed",
+  topic: "repeat",
+  example: "run signups region=eu",
   async matches(args, request) {
     const [name, rest] = splitWord(args);
     return parseOverrides(rest) !== undefined && (await findWorkflow(name, request)) !== undefined;
@@ -138,6 +142,8 @@ export const manageWorkflows: Command = {
   name: "workflows",
   args: "[name | delete <name>]",
   summary: "Lists, shows and deletes this channel's saved runs",
+  topic: "repeat",
+  example: "workflows signups",
   matches: async (args, request) =>
     args === "" || DELETE.test(args) || (await findWorkflow(args.replace(/^show /i, ""), request)) !== undefined,
   suggest: async (request) => (await workflowNames(request)).flatMap((name) => [name, `delete ${name}`]),
