@@ -435,6 +435,11 @@ export const SECTIONS = {
       "Serves /metrics and /healthz apart from THINKTHREAD_PORT, which then has no /metrics.",
     ),
     host: optional("THINKTHREAD_HOST", token, "The address to serve them on. When empty: every interface."),
+    otlpEndpoint: optional(
+      "OTEL_EXPORTER_OTLP_ENDPOINT",
+      text,
+      "Sends each run as a trace to this OpenTelemetry collector, such as http://localhost:4318.",
+    ),
     retentionDays: optional(
       "THINKTHREAD_RETENTION_DAYS",
       amount(0.00001),

@@ -6,6 +6,8 @@ import type { RetrySettings } from "./retries.js";
 import type { VendorClient } from "./vendor-client.js";
 
 export interface Vendor {
+  /** Its name in traces, from OpenTelemetry's list. */
+  provider: string;
   /** What the configuration lacks and how to supply it, if anything. `envFile` is what to call the .env file. */
   lacks(config: Config, envFile: string): string | undefined;
   /** A package that the operator must install. */
@@ -18,6 +20,7 @@ const notSet = (variable: string, envFile: string, value = "<your key>") =>
 
 /** Serves every id that has no known prefix. */
 const anthropic: Vendor = {
+  provider: "anthropic",
   lacks({ apiKey, openAiKey, openAiUrl }, envFile) {
     if (apiKey) return undefined;
     const hint =
@@ -31,6 +34,7 @@ const anthropic: Vendor = {
 };
 
 const openai: Vendor = {
+  provider: "openai",
   lacks: ({ openAiKey, openAiUrl }, envFile) =>
     openAiKey || openAiUrl
       ? undefined
@@ -58,6 +62,7 @@ const claudeThrough =
   };
 
 const bedrock: Vendor = {
+  provider: "aws.bedrock",
   sdk: CLOUD_SDKS.bedrock,
   lacks({ awsRegion, awsDefaultRegion, bedrockKey, awsKeyId, awsSecretKey }, envFile) {
     // With half of a pair, AWS's search would go on to some other identity.
@@ -69,12 +74,14 @@ const bedrock: Vendor = {
 };
 
 const vertex: Vendor = {
+  provider: "gcp.vertex_ai",
   sdk: CLOUD_SDKS.vertex,
   lacks: ({ vertexRegion }, envFile) => lacksName("CLOUD_ML_REGION", vertexRegion, "global or us-east5", envFile),
   load: claudeThrough(async () => (await import("./clouds/vertex.js")).vertexEndpoint),
 };
 
 const foundry: Vendor = {
+  provider: "azure.ai.inference",
   sdk: CLOUD_SDKS.foundry,
   lacks({ foundryKey, foundryResource, foundryUrl }, envFile) {
     if (!foundryKey) return notSet("ANTHROPIC_FOUNDRY_API_KEY", envFile);

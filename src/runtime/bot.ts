@@ -18,10 +18,12 @@ import { COMMANDS, FEATURES, inventoryOf } from "./features.js";
 import { CatchUp } from "./intake/catch-up.js";
 import { Intake } from "./intake/index.js";
 import { logReports } from "./loaders.js";
-import type { Metrics } from "./operations/observer.js";
+import type { Monitor } from "./operations/observations.js";
 import { ServerPurges } from "./server-purges.js";
 import { channelOpener, closeStorage } from "./storage.js";
 import { ToolReloader } from "./toolbox.js";
+import type { Traces } from "./traces/exporter.js";
+import { openTraces } from "./traces/index.js";
 import { loopDepsFor } from "./work/loop-deps.js";
 import { Worker } from "./work/worker.js";
 
@@ -61,6 +63,7 @@ export class Bot {
   readonly #pollMs?: number;
   readonly #closing = new AbortController();
   readonly #drained = new AbortController();
+  #traces?: Traces;
   #finish = (_cause: Error | undefined) => {};
 
   constructor({ buckets, pollMs, ...parts }: BotParts) {
@@ -104,8 +107,7 @@ export class Bot {
     await this.#loadChannelIds();
     if (this.#closing.signal.aborted) return;
     await this.#purges.tryCatchUp();
-    const { port, metricsPort } = services.config;
-    this.#worker.start(port || metricsPort ? await this.#serve(listens) : undefined);
+    this.#worker.start(await this.#openMonitor(listens));
     await beforeListening();
     const intake = new Intake(services, this.#drained.signal);
     if (listens) await Promise.all([...services.adapters.values()].map((adapter) => this.#listen(adapter, intake)));
@@ -130,7 +132,7 @@ export class Bot {
     await this.#worker.drain(drainMs);
     await Promise.allSettled([...adapters.values()].map((adapter) => adapter.close()));
     this.#drained.abort();
-    await Promise.allSettled([toolbox.close(), closeStorage(this.services)]);
+    await Promise.allSettled([toolbox.close(), this.#traces?.close(), closeStorage(this.services)]);
     this.#finish(cause);
   }
 
@@ -148,15 +150,28 @@ export class Bot {
     }
   }
 
-  async #serve(listens: boolean): Promise<Metrics> {
-    const { createMetrics, serveOperations } = await import("./operations/server.js");
-    const { metrics, registry } = createMetrics();
+  async #openMonitor(listens: boolean): Promise<Monitor | undefined> {
+    const { config, logger } = this.services;
+    const traces = await openTraces(config, logger);
+    this.#traces = traces;
+    if (!config.port && !config.metricsPort) return traces?.monitor;
+    const metrics = await this.#serve(listens);
+    return (observation) => {
+      metrics(observation);
+      traces?.monitor(observation);
+    };
+  }
+
+  async #serve(listens: boolean): Promise<Monitor> {
+    const { createMetrics } = await import("./operations/metrics.js");
+    const { serveOperations } = await import("./operations/server.js");
+    const metrics = createMetrics();
     const { services } = this;
     const features = listens && services.config.port ? FEATURES : [];
     const routes = await Promise.all(features.map((feature) => feature.routes?.(services, this.#closing.signal) ?? []));
-    const close = await serveOperations(services, registry, { listens, featureRoutes: routes.flat() });
+    const close = await serveOperations(services, metrics, { listens, featureRoutes: routes.flat() });
     void this.stopped.then(close);
-    return metrics;
+    return metrics.monitor;
   }
 
   async #listen(adapter: Adapter, intake: Intake): Promise<void> {

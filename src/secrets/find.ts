@@ -42,6 +42,7 @@ export function secretsIn(name: string, value: string): string[] {
     ...secretsInUrl(value),
     ...passwordsIn(value),
     ...(/_PROXY$/i.test(name) ? proxyLoginIn(value) : []),
+    ...(/^OTEL_\w+_HEADERS$/i.test(name) ? headerValuesIn(value) : []),
   ];
   return found.filter((secret) => secret.length >= SHORTEST_SECRET);
 }
@@ -111,4 +112,12 @@ function proxyLoginIn(address: string): string[] {
   if (!login || !password) return [];
   const inHeader = Buffer.from(percentDecoded(login)).toString("base64");
   return [login, password, percentDecoded(login), percentDecoded(password), inHeader];
+}
+
+/** OpenTelemetry's headers are written `name=value,name=value`. A collector's key can go by any name, so all count. */
+function headerValuesIn(list: string): string[] {
+  return list.split(",").flatMap((pair) => {
+    const value = pair.slice(pair.indexOf("=") + 1).trim();
+    return [value, ...secretsIn("authorization", percentDecoded(value))];
+  });
 }

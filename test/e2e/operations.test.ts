@@ -53,6 +53,42 @@ scenario("health, metrics and logs report on the work, and hold none of its text
   expect(await (await get("/healthz")).json()).toEqual({ ok: false, problems: [`${chat.platform} is not connected`] });
 });
 
+scenario("metrics count each use of a feature once, also when no worker had the thread", async (world) => {
+  const { chat, model } = world;
+  world.tool("lookup", 'return "5";');
+  world.tool("restart", 'return "restarted";', { needsApproval: true });
+  const remind = call("remind", { at: new Date(Date.now() + 3_600_000).toISOString(), text: "Look." });
+  const watch = call("watch", { call: "T1", every_seconds: 600, for_minutes: 60 });
+  model.script([call("lookup"), remind], [watch], [call("restart")], [say("Finished.")], [say("Rechecked.")]);
+  const { get, origin } = await startWithPort(world);
+  const thread = chat.post("ops", "ben", "@bot restart");
+  (await world.button(thread, /Approve/))("ana");
+  await world.sees(thread, "Finished.");
+  chat.post(thread, "ben", "@bot dispute T1 it is old");
+  await world.sees(thread, "Rechecked.");
+  chat.post(thread, "ben", "@bot stop");
+  const read = async () => (await get("/metrics")).text();
+  await until("the watch to end", async () => (await read()).includes('watches_total{event="stopped"}'));
+  chat.post(thread, "ben", "@bot reminders cancel 1");
+  await until("the reminder to end", async () => (await read()).includes('reminders_total{event="cancelled"}'));
+  await fetch(`${origin}/hooks/none`, { method: "POST" });
+
+  const lines = (await read()).split("\n").map((line) => line.replace("thinkthread_", ""));
+  for (const line of [
+    `runs_total{platform="${chat.platform}",status="answered"} 2`,
+    "approval_requests_total 1",
+    'approvals_total{outcome="approved"} 1',
+    "approval_wait_seconds_count 1",
+    'disputes_total{by="person"} 1',
+    'reminders_total{event="set"} 1',
+    'reminders_total{event="cancelled"} 1',
+    'watches_total{event="set"} 1',
+    'watches_total{event="stopped"} 1',
+    'webhook_deliveries_total{status="404"} 1',
+  ])
+    expect(lines.filter((each) => each.startsWith(line.replace(/\d+$/, "")))).toEqual([line]);
+});
+
 scenario(
   "signed HTTP takes mentions, commands and clicks, and refuses a bad signature",
   async (world) => {

@@ -1,53 +1,85 @@
-// What the bot tells its operator about its work. Ids and numbers only, never what anyone wrote.
+// Reports each of a thread's events once, to the log and the monitors, whichever process works on the thread.
 
 import type { ThreadLog } from "../../agent/log.js";
-import type { Run } from "../../agent/run.js";
-import type { Entry, Outcome } from "../../domain/events.js";
-import { parseThreadId } from "../../domain/identity.js";
+import type { Entry } from "../../domain/events.js";
 import type { Logger } from "../../util/logger.js";
+import { featureCounter } from "./feature-counts.js";
+import type { Monitor, Observation } from "./observations.js";
+import { RunTracker } from "./run-tracker.js";
 
-export interface Metrics {
-  runEnded(platform: string, run: Run, ms: number): void;
-  modelUsed(call: Extract<Entry, { usage: unknown }>): void;
-  /** Without `tool` if it never started. Its name may then be one that the model made up, and labels must stay few. */
-  callFinished(tool: string | undefined, status: Outcome["status"] | undefined): void;
-  throttled(platform: string): void;
+/** Kept with a thread's receipts: how many of its events have been reported. */
+export const OBSERVED_KEY = "observed";
+export interface Observed {
+  observed: number;
 }
 
-/** Reports on each event that is folded from here on. */
-export function observe(log: ThreadLog, logger: Logger, metrics: Metrics | undefined): void {
-  const { id: thread, state } = log;
-  let watched = state.activeRun;
-  const reported = new Set<Run>();
-  log.onEntry = (entry) => {
-    if ("usage" in entry) metrics?.modelUsed(entry);
-    if (entry.type === "inner_call_finished") {
-      const { name, ms, status } = entry.inner;
-      metrics?.callFinished(ms === undefined ? undefined : name, status);
+/** Only a worker logs these, and it has then reported all that came before. So most runs never store `Observed`. */
+const BY_A_WORKER = new Set<Entry["type"]>([
+  "gathered",
+  "briefed",
+  "replied",
+  "abandoned",
+  "searched",
+  "fell_back",
+  "approval_asked",
+  "call_finished",
+  "inner_call_finished",
+  "challenge_began",
+  "challenge_replied",
+  "challenge_failed",
+]);
+
+/** Create it before the log is read. An approval, a dispute or a stop is often logged while no worker has the thread. */
+export class Observer {
+  /** What waits for `begin`, each with the log's length at its event. */
+  #backlog?: [length: number, Observation][] = [];
+  #isUnsaved = false;
+
+  constructor(
+    private readonly log: ThreadLog,
+    private readonly logger: Logger,
+    private readonly monitor?: Monitor,
+  ) {
+    const runs = new RunTracker(log);
+    const countFeatures = monitor && featureCounter(log.state);
+    log.onEntry = (entry) => {
+      for (const observation of [...runs.follow(entry), ...(countFeatures?.(entry) ?? [])]) {
+        if (this.#backlog) this.#backlog.push([log.length, observation]);
+        else this.#report(observation);
+      }
+      if (!BY_A_WORKER.has(entry.type)) return;
+      this.#backlog &&= [];
+      this.#isUnsaved = false;
+    };
+  }
+
+  /** Reports nothing more until `begin`. What is read as a worker lets go of the thread is the next one's to report. */
+  hold(): void {
+    this.#backlog ??= [];
+  }
+
+  /** Call once the log has been read, or when the worker keeps the thread after all. */
+  begin({ observed }: Observed = { observed: 0 }): void {
+    for (const [length, observation] of this.#backlog ?? []) if (length > observed) this.#report(observation);
+    this.#backlog = undefined;
+  }
+
+  /** What to store before the thread rests, if the next worker could not tell from the log what has been reported. */
+  get unsaved(): Observed | undefined {
+    return this.#isUnsaved ? { observed: this.log.length } : undefined;
+  }
+
+  #report(observation: Observation): void {
+    this.#isUnsaved = true;
+    this.monitor?.(observation);
+    const thread = this.log.id;
+    if (observation.kind === "call" && !observation.caller) {
+      const { label, status, from, to, approval } = observation;
+      this.logger.debug({ thread, call: label, status, ms: to - from - (approval?.ms ?? 0) }, "Call finished.");
+    } else if (observation.kind === "run" && !observation.part.isChallenge) {
+      const { status, total } = observation;
+      const usd = Number(total.usd.toFixed(4));
+      this.logger.info({ thread, status, steps: total.turns, ms: total.ms, usd }, "Run ended.");
     }
-    const call = entry.type === "call_finished" ? state.calls[entry.call] : undefined;
-    if (call) {
-      metrics?.callFinished(call.started && call.name, call.outcome?.status);
-      logger.debug({ thread, call: call.label, status: call.outcome?.status, ms: call.outcome?.ms }, "Call finished.");
-    }
-    // A run that was stopped while it waited for approval had no worker then, so we first learn of it from its skipped call.
-    const run = call?.run ?? watched;
-    if (run && run.status !== "active" && !(call && reported.has(run))) {
-      reported.add(run);
-      const { status, turns, usd, halt, startedAt } = run;
-      const ms = entry.at - startedAt;
-      metrics?.runEnded(parseThreadId(thread).platform, run, ms);
-      logger.info(
-        {
-          thread,
-          status: halt && status === "halted" ? halt.cause : status,
-          steps: turns,
-          ms,
-          usd: Number(usd.toFixed(4)),
-        },
-        "Run ended.",
-      );
-    }
-    watched = state.activeRun;
-  };
+  }
 }

@@ -3,11 +3,11 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
 import pTimeout from "p-timeout";
-import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
+import type { Registry } from "prom-client";
 import type { FeatureRoute, HttpReply } from "../../bot/feature.js";
 import type { Services } from "../../bot/services.js";
 import { messageOf, UserError } from "../../util/errors.js";
-import type { Metrics } from "./observer.js";
+import { counted, type Monitor } from "./observations.js";
 
 const STORE_ANSWERS_WITHIN_MS = 2000;
 
@@ -17,7 +17,7 @@ type FindRoute = (path: string) => RequestListener | undefined;
 /** Gives the function that closes the ports. */
 export async function serveOperations(
   services: Services,
-  registry: Registry,
+  { registry, monitor }: { registry: Registry; monitor: Monitor },
   { listens, featureRoutes }: { listens: boolean; featureRoutes: FeatureRoute[] },
 ): Promise<() => void> {
   const { config, adapters } = services;
@@ -40,7 +40,7 @@ export async function serveOperations(
   const onMainPort: FindRoute = (path) => {
     const route = featureRoutes.find(({ prefix }) => path.startsWith(prefix));
     return route
-      ? listenerOf(route, services)
+      ? listenerOf(route, services, monitor)
       : (health[path] ?? events[path] ?? (hasMetrics() ? metrics[path] : undefined));
   };
   const onMetricsPort: FindRoute = (path) => health[path] ?? metrics[path];
@@ -75,12 +75,13 @@ function router(find: FindRoute): RequestListener {
   };
 }
 
-function listenerOf(route: FeatureRoute, { logger }: Services): RequestListener {
+function listenerOf(route: FeatureRoute, { logger }: Services, monitor: Monitor): RequestListener {
   return async (request, response) => {
     const { status, text, headers } = await route.handle(request).catch((error): HttpReply => {
       logger.error({}, `A request to ${route.prefix} failed: ${messageOf(error)}`);
       return { status: 503, text: "The bot cannot take this now. Send it again." };
     });
+    monitor(counted("webhook_deliveries", { status }));
     // A sender that is still writing a refused body would not read the answer until it had finished.
     request.resume();
     response.writeHead(status, { "content-type": "text/plain; charset=utf-8", ...headers }).end(`${text}\n`);
@@ -103,56 +104,4 @@ async function healthProblems({ adapters, store, now }: Services, listens: boole
 
 function send(response: ServerResponse, status: number, type: string, body: string): void {
   response.writeHead(status, { "content-type": type }).end(`${body}\n`);
-}
-
-const SECONDS = [0.1, 0.5, 1, 2, 5, 10, 20, 60, 120, 300, 900];
-
-export function createMetrics(): { metrics: Metrics; registry: Registry } {
-  const registry = new Registry();
-  collectDefaultMetrics({ register: registry });
-  const common = (name: string, help: string, labelNames: string[]) => ({
-    name: `thinkthread_${name}`,
-    help,
-    labelNames,
-    registers: [registry],
-  });
-  const runs = new Counter(common("runs_total", "Runs that ended, by how.", ["platform", "status"]));
-  const latency = new Histogram({
-    ...common("run_seconds", "From a question to the end of its run.", ["platform"]),
-    buckets: SECONDS,
-  });
-  const tokens = new Counter(
-    common("tokens_total", "Tokens: input, output, cache_read or cache_write.", ["model", "kind"]),
-  );
-  const cost = new Counter(common("cost_usd_total", "Dollars, for models with a known price.", ["model"]));
-  const calls = new Counter(common("tool_calls_total", "Tool calls, by outcome.", ["tool", "status"]));
-  const errors = new Counter(
-    common("tool_errors_total", "Tool calls that failed or have an unknown outcome.", ["tool"]),
-  );
-  const throttles = new Counter(
-    common("throttles_total", "Replies and edits that a platform answered with 429.", ["platform"]),
-  );
-
-  const metrics: Metrics = {
-    runEnded(platform, { status, halt }, ms) {
-      runs.inc({ platform, status: halt && status === "halted" ? halt.cause : status });
-      latency.observe({ platform }, ms / 1000);
-    },
-    modelUsed({ model, usage, usd = 0 }) {
-      const kinds = {
-        input: usage.input,
-        output: usage.output,
-        cache_read: usage.cacheRead,
-        cache_write: usage.cacheWrite,
-      };
-      for (const [kind, count] of Object.entries(kinds)) tokens.inc({ model, kind }, count);
-      cost.inc({ model }, usd);
-    },
-    callFinished(tool = "(not run)", status) {
-      calls.inc({ tool, status });
-      if (status === "error" || status === "unknown") errors.inc({ tool });
-    },
-    throttled: (platform) => throttles.inc({ platform }),
-  };
-  return { metrics, registry };
 }

@@ -23,7 +23,8 @@ import { ChangeNotifier } from "../../util/change-notifier.js";
 import { messageOf } from "../../util/errors.js";
 import { type Asked, type Deletions, openQuestionOf, questionBehind } from "../deletions.js";
 import { FEATURES, VIEWS } from "../features.js";
-import { type Metrics, observe } from "../operations/observer.js";
+import { counted, type Monitor } from "../operations/observations.js";
+import { OBSERVED_KEY, type Observed, Observer } from "../operations/observer.js";
 import { FeatureJobs } from "./feature-jobs.js";
 import type { Slots } from "./slots.js";
 
@@ -37,6 +38,7 @@ const TIMER_POLL_MS = 1000;
 
 export class Session {
   readonly log: ThreadLog;
+  readonly #observer: Observer;
   #progress?: Progress;
   #features?: FeatureJobs;
   readonly #changed = new ChangeNotifier();
@@ -52,10 +54,11 @@ export class Session {
     private readonly deletions: Deletions,
     id: string,
     readonly lease: Lease,
-    private readonly metrics?: Metrics,
+    private readonly monitor?: Monitor,
   ) {
     const { store, now } = services;
     this.log = new ThreadLog(id, this.#storeWithRetries(store.thread(id, now, lease.token)), now);
+    this.#observer = new Observer(this.log, services.logger, monitor);
     // Each call in flight listens for this, and a turn can make many.
     setMaxListeners(0, this.#ending.signal);
     this.log.changed.listen(this.#changed.notify);
@@ -63,6 +66,7 @@ export class Session {
 
   /** Stops at once and logs nothing more. The thread stays due, so a worker will resume it. */
   abandon(): void {
+    this.#observer.hold();
     this.#ending.abort();
   }
 
@@ -91,14 +95,14 @@ export class Session {
   }
 
   async #open(): Promise<Record<string, () => Promise<void>>> {
-    const { log, services, lease, metrics } = this;
+    const { log, services, lease, monitor } = this;
     const { store, secrets, pacer, logger } = services;
     const { signal } = this.#ending;
     const { local, platform } = parseThreadId(log.id);
     const records = `receipts/${log.id}`;
-    const readRecords = () => store.collection<Receipt | ShownActivity>(records).entries();
+    const readRecords = () => store.collection<Receipt | ShownActivity | Observed>(records).entries();
     const [stored] = await Promise.all([this.#retry(readRecords), log.sync()]);
-    observe(log, logger, metrics);
+    this.#observer.begin(stored.flatMap(([, record]) => ("observed" in record ? record : []))[0]);
     const { state } = log;
     if (!state.place) return {};
     if (lease.attempts > MOST_ATTEMPTS) await this.#park();
@@ -109,18 +113,14 @@ export class Session {
     this.#progress = progress;
     progress.changed.listen(this.#changed.notify);
 
-    const save = (key: string, record: Receipt | ShownActivity) =>
-      this.#retry(() =>
-        store.backend.put(records, key, JSON.stringify(record), { thread: log.id, token: lease.token }),
-      );
     const adapter = adapterFor(services, { platform });
     const route: DeliveryDeps = {
       log,
       adapter,
       pacer,
       logger,
-      save: (receipt: Receipt) => save(String(receipt.number), receipt),
-      onThrottled: () => metrics?.throttled(platform),
+      save: (receipt: Receipt) => this.#save(String(receipt.number), receipt),
+      onThrottled: () => monitor?.(counted("throttles", { platform })),
       checkQuestion: (item) => this.#checkForDeletion(questionBehind(item, state)),
       onThreadGone: (place) => this.deletions.report({ id: place.thread ?? "", place, isThreadGone: true }),
     };
@@ -146,7 +146,7 @@ export class Session {
         state,
         changed: this.#changed,
         isLoopRunning: () => this.#running.has("loop"),
-        save: (record) => save(ACTIVITY_KEY, record),
+        save: (record) => this.#save(ACTIVITY_KEY, record),
       },
       shown,
     );
@@ -177,6 +177,13 @@ export class Session {
       await log.append(`halt:${clock}`, { type: "halted", cause: "parked", text: PARKED, canResume: true });
   }
 
+  #save(key: string, record: Receipt | ShownActivity | Observed): Promise<void> {
+    const fence = { thread: this.log.id, token: this.lease.token };
+    return this.#retry(() =>
+      this.services.store.backend.put(`receipts/${fence.thread}`, key, JSON.stringify(record), fence),
+    );
+  }
+
   async #checkForDeletion(question?: Asked): Promise<void> {
     if (await this.deletions.isDeleted(question)) await this.log.sync();
   }
@@ -199,10 +206,15 @@ export class Session {
   }
 
   /** Gives false if the log has grown. A retry keeps the length that the jobs have seen, so that it notices too. */
-  #settle(): Promise<boolean> {
+  async #settle(): Promise<boolean> {
     const { id, length } = this.log;
     const dueAt = this.#dueAt();
-    return this.#retry(() => this.services.store.backend.settle(id, length, this.lease.token, dueAt));
+    const { unsaved } = this.#observer;
+    this.#observer.hold();
+    if (unsaved) await this.#save(OBSERVED_KEY, unsaved);
+    const isSettled = await this.#retry(() => this.services.store.backend.settle(id, length, this.lease.token, dueAt));
+    if (!isSettled) this.#observer.begin();
+    return isSettled;
   }
 
   #dueAt(): number | undefined {

@@ -7,7 +7,7 @@ import { LeaseLost } from "../../store/backend.js";
 import { ChangeNotifier } from "../../util/change-notifier.js";
 import { messageOf } from "../../util/errors.js";
 import type { Deletions } from "../deletions.js";
-import type { Metrics } from "../operations/observer.js";
+import type { Monitor } from "../operations/observations.js";
 import { MOST_ATTEMPTS, Session } from "./session.js";
 import { Slots } from "./slots.js";
 import { Suspects } from "./suspects.js";
@@ -33,11 +33,11 @@ export class Worker {
     return this.#sessions.size === 0;
   }
 
-  start(metrics?: Metrics): void {
+  start(monitor?: Monitor): void {
     const { coordinator } = this.services;
     coordinator.subscribe("appended", (thread) => this.#sync(thread));
     coordinator.work(
-      (thread) => this.#handle(thread, metrics),
+      (thread) => this.#handle(thread, monitor),
       (thread) => this.#sessions.get(thread)?.log.state.questions.some(awaitsAnswer) ?? false,
     );
   }
@@ -71,7 +71,7 @@ export class Worker {
     check().catch(() => {});
   }
 
-  async #handle(thread: string, metrics?: Metrics): Promise<void> {
+  async #handle(thread: string, monitor?: Monitor): Promise<void> {
     const { store, logger, now } = this.services;
     // After a pause or an outage, the queue can hand back a thread that this process still has.
     this.#sessions.get(thread)?.abandon();
@@ -86,7 +86,7 @@ export class Worker {
         await store.backend.settle(thread, length, lease.token, now() + SET_ASIDE_MS);
         return;
       }
-      session = new Session(this.services, this.#slots, this.deletions, thread, lease, metrics);
+      session = new Session(this.services, this.#slots, this.deletions, thread, lease, monitor);
       this.#sessions.set(thread, session);
       if (lease.attempts > 1) {
         const { log } = session;
