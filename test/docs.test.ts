@@ -16,8 +16,9 @@ const CLI = resolve("dist/src/cli/main.js");
 
 const blocksIn = (page: string) =>
   [...readFileSync(page, "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)].map(([, language, code]) => ({ language, code }));
-const codeIn = (page: string, language: string) =>
-  blocksIn(page).find((block) => block.language === language)?.code ?? expect.unreachable();
+const codeIn = (page: string, language: string, holding = "") =>
+  blocksIn(page).find((block) => block.language === language && block.code.includes(holding))?.code ??
+  expect.unreachable();
 
 /** Runs Node in a new folder that has these files and the package, and gives what it printed. Rejects if it fails. */
 async function node(args: string[], files: Record<string, string>, { env = {}, input = "" } = {}) {
@@ -67,9 +68,10 @@ test("the script that calls tools finds the service that is down", async () => {
 test("the README's tool answers a question, with the .env that is shown for a local model", async () => {
   const { model } = await startModel({ plain: true });
   model.script([call("stock", { sku: "A1" })], [say("There are twelve [T1].")]);
+  const dotEnv = codeIn("docs/configuration.md", "sh", "ANTHROPIC_BASE_URL");
   const files = {
     "tools/stock.ts": codeIn("README.md", "ts"),
-    ".env": codeIn("docs/configuration.md", "sh").replace(/^(ANTHROPIC_BASE_URL=).*/m, `$1${model.url}`),
+    ".env": dotEnv.replace(/^(ANTHROPIC_BASE_URL=).*/m, `$1${model.url}`),
   };
   expect(files[".env"]).toContain(model.url);
   expect(await node([CLI, "chat"], files, { input: "How many A1?\n" })).toContain("There are twelve");
