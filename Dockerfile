@@ -10,7 +10,8 @@ FROM node:24-slim
 COPY --from=build /app/package.json /app/package.json
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
-COPY mcp_config.json thinkthread.yaml .env.example /app/
+# The brackets make that file optional.
+COPY mcp_config.json thinkthread.yam[l] .env.example /app/
 # The working folder is where tools/, mcp_config.json, thinkthread.yaml and data/ are looked for.
 RUN mkdir -p /bot/data && chown -R node:node /bot
 WORKDIR /bot

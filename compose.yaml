@@ -9,10 +9,19 @@ x-thinkthread: &thinkthread
   environment:
     THINKTHREAD_REDIS_URL: redis://redis:6379
     THINKTHREAD_PORT: "3000"
+  # thinkthread.yaml is optional, and Docker would make a folder in place of a missing file. So it is linked if it exists.
+  entrypoint:
+    - sh
+    - -ec
+    - |
+      find . -maxdepth 1 -type l -iname 'thinkthread.y*ml' -delete
+      find /checkout -maxdepth 1 -iname 'thinkthread.y*ml' -exec sh -c 'ln -s "$$@" .' sh {} +
+      exec node /app/dist/src/cli/main.js "$$@"
+    - thinkthread
   volumes:
     - ./tools:/bot/tools:ro
     - ./mcp_config.json:/bot/mcp_config.json:ro
-    - ./thinkthread.yaml:/bot/thinkthread.yaml:ro
+    - .:/checkout:ro
     # OAuth tokens, and the files of MCP servers.
     - data:/bot/data
   depends_on:
