@@ -49,7 +49,8 @@ export async function approvalNeeded(
   input: unknown,
   limit: TimeLimit,
 ): Promise<{ reason?: string; refusal?: string } | undefined> {
-  if (!isRead(tool, call) && !call.traits.unnumbered) {
+  // A hand-off is itself a call for a person, and is made only once, so there is nothing for one to check first.
+  if (!isRead(tool, call) && !call.traits.unnumbered && !tool.isForHelp) {
     const doubted = deps.log.state.calls.find(
       ({ name, outcome }) => name === call.name && outcome?.status === "unknown",
     );

@@ -93,11 +93,12 @@ export async function storeStop(services: Services, heard: HeardStop): Promise<b
     const event = { type: "stopped", by, stop } as const;
     const hidesItems = log.state.timeline.items.some((item) => endsThreadAt(stop, item.place));
     const endsWork = runEndedBy(log.state, stop) !== undefined || remindersEndedBy(log.state, stop).length > 0;
+    const withdrawsQuestion = log.state.help !== undefined && log.state.help.question.id === stop.deleted;
     // This has a key of its own, because the loop may have logged the stop already, and knows nothing of posting.
     if (endsAnswers.length > 0)
       await appendEvent(services, thread, `stop:${stop.id}:answers`, { ...event, endsAnswers });
     // A message is logged even with nothing to stop, because its question may still be on its way.
-    else if (endsWork || hidesItems || (stop.sentAt !== undefined && thread === here))
+    else if (endsWork || hidesItems || withdrawsQuestion || (stop.sentAt !== undefined && thread === here))
       await appendEvent(services, thread, `stop:${stop.id}`, event);
     await log.sync();
     hadEffect ||= log.state.stops.get(stop.id)?.hadEffect === true;

@@ -219,3 +219,27 @@ scenario(
   },
   { on: ["slack"] },
 );
+
+scenario("a late question is handed off unasked, and deleted ones leave unanswered", async (world) => {
+  const { chat, model } = world;
+  model.script((request) =>
+    latestQuestion(request) === "q-late" && request.turn === 0
+      ? [call("hand_off", { summary: "A refund." })]
+      : echo(request),
+  );
+  world.write("thinkthread.yaml", `defaults:\n  listen: on\n  helpers: ${chat.userId("chen")}\n`);
+  await world.start();
+  const [heard, unheard] = ["q-heard", "q-unheard"].map((text) => chat.post("ops", "ben", text));
+  for (const each of [heard, unheard]) await world.button(each, /Solved/);
+  chat.deleteRoot(heard);
+  await until("the deletion to be logged", () => storedText(world).includes("the question's deletion"));
+  await world.stop();
+
+  chat.deleteRoot(unheard);
+  const late = chat.post("ops", "ben", "q-late");
+  world.setClock(Date.now() + DAY_MS / 8);
+  await world.start();
+  await world.sees(late, "Answered q-late.");
+  expect(world.shown(late)).toMatch(/Late.*ben needs a person/s);
+  expect((await slash(world, "ana", "unanswered")).match(/q-\w+/g)).toEqual(["q-late"]);
+});

@@ -4,13 +4,15 @@ import pLimit from "p-limit";
 import type { HelpState, ThreadState } from "../../agent/state.js";
 import { isHelper } from "../../bot/access.js";
 import type { Command } from "../../bot/feature.js";
-import { linkTo } from "../../bot/platform.js";
+import { adapterFor, callPlatform, linkTo } from "../../bot/platform.js";
 import type { Services } from "../../bot/services.js";
 import { openLog } from "../../bot/threads.js";
 import { escapeMarkdown } from "../../chat/markdown/escape.js";
 import { daysIn, givesDays, say, sayMarkdown } from "../../commands/command.js";
+import { stopForDeletion, storeStop } from "../../commands/stop.js";
 import { isHelpChannel } from "../../domain/settings.js";
 import type { ChannelData } from "../../store/channel.js";
+import { unlessAborted } from "../../util/abort.js";
 import { UserError } from "../../util/errors.js";
 import { oneLine, plural } from "../../util/text.js";
 import { DAY_MS, dayOf } from "../../util/time.js";
@@ -18,6 +20,7 @@ import { topicOf } from "./views.js";
 
 const MOST_IN_CHAT = 20;
 const LOGS_AT_ONCE = 8;
+const CHECK_WITHIN_MS = 2000;
 
 export const unanswered: Command = {
   name: "unanswered",
@@ -30,7 +33,8 @@ export const unanswered: Command = {
     if (!isAdmin && !(await isHelper(services, channel, author)))
       throw new UserError("Only this channel's helpers, its owners and admins can use unanswered.");
     const days = daysIn(args, "unanswered");
-    const found = await unansweredIn(services, channel, Math.max(0, services.now() - days * DAY_MS));
+    const logged = await unansweredIn(services, channel, Math.max(0, services.now() - days * DAY_MS));
+    const found = await withoutDeleted(services, logged);
     const period = `In the last ${plural(days, "day")}`;
     if (found.length === 0) {
       const isOn = isHelpChannel(channel.channel, await channel.settings());
@@ -56,6 +60,23 @@ async function unansweredIn(services: Services, { key }: ChannelData, since: num
     return help && help.question.at >= since && (help.handOff || !help.solved) && !isWithdrawn(state) ? help : [];
   });
   return found.flat().sort((one, other) => other.question.at - one.question.at);
+}
+
+/** The log knows nothing of a deletion while the bot was down. Each check is a request, so only the newest get one. */
+async function withoutDeleted(services: Services, questions: HelpState[]): Promise<HelpState[]> {
+  const signal = AbortSignal.timeout(CHECK_WITHIN_MS);
+  const areDeleted = await Promise.all(
+    questions.slice(0, MOST_IN_CHAT).map(async ({ question: { id, place, sentAt } }) => {
+      // A question that came as a command has no chat message.
+      if (sentAt === undefined) return false;
+      const read = async () => adapterFor(services, place.channel).exists?.(place, id);
+      const asked = callPlatform(services, "read", place, read, { signal, priority: "progress" });
+      if ((await unlessAborted(asked, signal).catch(() => true)) !== false) return false;
+      await storeStop(services, stopForDeletion({ id, place }, services.now()));
+      return true;
+    }),
+  );
+  return questions.filter((_, index) => !areDeleted[index]);
 }
 
 const isWithdrawn = ({ stops, help }: ThreadState) =>
