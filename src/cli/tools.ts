@@ -7,6 +7,7 @@ import { TimeLimit } from "../agent/time-limit.js";
 import type { LoadedFiles } from "../bot/loaded.js";
 import type { Config } from "../config/index.js";
 import type { Usage } from "../domain/model.js";
+import { permits } from "../domain/settings.js";
 import type { ToolContext } from "../domain/tool.js";
 import { createRouter } from "../models/index.js";
 import { createPricing } from "../models/prices.js";
@@ -89,8 +90,10 @@ export function runOneTool(config: Config, name: string, json = "{}"): Promise<v
     const store = new Store(openSqlite(terminalStoreDir(config), { exclusive: false }));
     const channel = channelOpener({ config, store, secrets, loaded: toolbox.loaded, now: Date.now })(TERMINAL);
     const { context, model, switchedOff } = await setupOf({ config, toolbox }, channel, new ThreadState());
-    if (switchedOff.has(name)) {
-      const from = (await channel.layeredSettings()).sources.get("tools")?.join(", then ");
+    // "config tools" in the terminal limits only the model there.
+    const { inherited, inheritedSources } = await channel.layeredSettings();
+    if (switchedOff.has(name) && !permits(inherited.tools, name)) {
+      const from = inheritedSources.get("tools")?.join(", then ");
       await store.backend.close();
       throw new UserError(`${name} is switched off in the terminal, whose tools come from ${from}.`);
     }

@@ -6,7 +6,6 @@ import { download } from "../bot/platform.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import type { Config } from "../config/index.js";
 import type { LayeredSettings, SettingRules } from "../domain/policy.js";
-import { layerSettings, valuesFor } from "../domain/policy.js";
 import type { Settings } from "../domain/settings.js";
 import { decodeLarge } from "../secrets/large.js";
 import { needsAdmin } from "../toolbox/toolset.js";
@@ -32,6 +31,7 @@ export function settingRules(features: readonly Feature[], config: Config): Sett
   return {
     builtIn: Object.fromEntries(builtIn),
     layOver: new Map(settings.flatMap(([name, { layOver }]) => (layOver ? [[name, layOver]] : []))),
+    widens: new Map(settings.flatMap(([name, { widens }]) => (widens ? [[name, widens]] : []))),
   };
 }
 
@@ -94,12 +94,8 @@ async function set(
   asTyped: string,
   request: CommandRequest,
 ): Promise<void> {
-  const { channel, services, features } = request;
-  const inFile = layerSettings(
-    settingRules(features, services.config),
-    valuesFor(services.policy(), channel.channel),
-    {},
-  ).sources.get(name);
+  const { channel, services } = request;
+  const inFile = (await channel.layeredSettings()).inheritedSources.get(name);
   try {
     let change: SettingChange<unknown> = setTo(undefined);
     if (NONE.test(text) && inFile) change = setTo(emptyValue(name, setting, services.config));

@@ -52,6 +52,10 @@ export interface Quote {
 export const isListed = ({ id, parentId, laterIds }: Channel, list: string[]) =>
   list.some((listed) => listed === id || listed === parentId || laterIds?.includes(listed));
 
+/** The channel that a private thread sits in. */
+export const parentOf = ({ platform, workspace, parentId }: Channel): Channel | undefined =>
+  parentId ? { platform, workspace, id: parentId } : undefined;
+
 /** The id by which the platform knows the channel now. */
 export const currentId = ({ id, laterIds }: Channel) => laterIds?.at(-1) ?? id;
 

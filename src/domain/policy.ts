@@ -1,6 +1,6 @@
 // What thinkthread.yaml says, once it has been read.
 
-import type { Channel } from "./identity.js";
+import { type Channel, parentOf } from "./identity.js";
 import type { Settings } from "./settings.js";
 
 export interface Policy {
@@ -30,24 +30,54 @@ const spellingsOf = (platform: string, id: string) => [id, `${platform}:${id}`];
 export const blockedOn = ({ blocked }: Policy, platform: string) =>
   blocked.map((id) => (id.startsWith(`${platform}:`) ? id.slice(platform.length + 1) : id));
 
-/** The lines that apply to a channel, in order. A private thread starts from the channel that it sits in. */
-export function valuesFor(policy: Policy, { platform, id, isDirect, parentId, laterIds = [] }: Channel): PolicyValue[] {
-  const entries = [...(parentId ? [parentId] : []), id, ...laterIds]
-    .flatMap((each) => spellingsOf(platform, each))
-    .flatMap((spelling) => policy.channels.get(spelling) ?? []);
-  return [...policy.defaults, ...(isDirect ? policy.dms : []), ...entries];
+/** The lines that apply to a channel, in order. A private thread starts from its parent's, and from `parentLimits`. */
+export function valuesFor(policy: Policy, channel: Channel, parentLimits: PolicyValue[] = []): PolicyValue[] {
+  const { platform, id, isDirect, parentId, laterIds = [] } = channel;
+  const entriesOf = (ids: string[]) =>
+    ids.flatMap((each) => spellingsOf(platform, each)).flatMap((spelling) => policy.channels.get(spelling) ?? []);
+  return [
+    ...policy.defaults,
+    ...(isDirect ? policy.dms : []),
+    ...entriesOf(parentId ? [parentId] : []),
+    ...parentLimits,
+    ...entriesOf([id, ...laterIds]),
+  ];
+}
+
+/** All that lies under a channel's own chat settings. `ofParent` is what chat has set in a private thread's parent. */
+export function inheritedValues(
+  rules: SettingRules,
+  policy: Policy,
+  channel: Channel,
+  ofParent: Partial<Settings> = {},
+) {
+  const parent = parentOf(channel);
+  if (!parent) return valuesFor(policy, channel);
+  const inParent = (stored: Partial<Settings>) => layerSettings(rules, valuesFor(policy, parent), stored).settings;
+  const settings = inParent(ofParent);
+  // A setting is a limit if the parent could do more without it. Grants and instructions stay in the parent.
+  const isLimit = (name: keyof Settings) =>
+    name === "restrict" || rules.widens.get(name)?.(settings, inParent({ ...ofParent, [name]: undefined }));
+  const limits = (Object.keys(ofParent) as (keyof Settings)[])
+    .filter(isLimit)
+    .map((name) => ({ name, source: "the parent channel's config", change: () => settings[name] }));
+  return valuesFor(policy, channel, limits);
 }
 
 export interface SettingRules {
   builtIn: Settings;
   /** Each setting's `layOver`, where it has one. */
   layOver: ReadonlyMap<string, (inherited: unknown, own: unknown) => unknown>;
+  /** Each setting's `widens`, where it has one. */
+  widens: ReadonlyMap<string, (before: Settings, after: Settings) => boolean>;
 }
 
 export interface LayeredSettings {
   settings: Settings;
   /** As they would be if nothing had been set in chat. */
   inherited: Settings;
+  /** As `sources`, for `inherited`. */
+  inheritedSources: ReadonlyMap<string, string[]>;
   /** By a setting's name, the places that its value comes from, in order. A built-in value has none. */
   sources: ReadonlyMap<string, string[]>;
 }
@@ -65,6 +95,7 @@ export function layerSettings(rules: SettingRules, values: PolicyValue[], own: P
     Object.assign(inherited, { [name]: change(inherited[name]) });
     addSource(name, source);
   }
+  const inheritedSources = new Map(sources);
   const settings = { ...inherited };
   for (const [name, value] of Object.entries(own)) {
     if (value === undefined) continue;
@@ -72,5 +103,5 @@ export function layerSettings(rules: SettingRules, values: PolicyValue[], own: P
     Object.assign(settings, { [name]: layOver ? layOver(inherited[name as keyof Settings], value) : value });
     addSource(name, IN_CHAT);
   }
-  return { settings, inherited, sources };
+  return { settings, inherited, inheritedSources, sources };
 }

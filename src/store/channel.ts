@@ -1,8 +1,8 @@
 // All that one channel owns. Every collection's name ends in the channel's key, which is what keeps channels apart.
 
-import { type Channel, channelKey, type Place, parseThreadId, threadId } from "../domain/identity.js";
+import { type Channel, channelKey, type Place, parentOf, parseThreadId, threadId } from "../domain/identity.js";
 import type { LayeredSettings, Policy, SettingRules } from "../domain/policy.js";
-import { layerSettings, valuesFor } from "../domain/policy.js";
+import { inheritedValues, layerSettings } from "../domain/policy.js";
 import type { Settings } from "../domain/settings.js";
 import type { ChannelStore } from "../domain/tool.js";
 import type { LargeMasks } from "../secrets/large.js";
@@ -52,7 +52,8 @@ export class ChannelData {
 
   /** The settings in force, and where each comes from. */
   async layeredSettings(): Promise<LayeredSettings> {
-    return this.#layer(await this.storedSettings());
+    const [layer, stored] = await Promise.all([this.#layering(), this.storedSettings()]);
+    return layer(stored);
   }
 
   /** Only what has been set in chat. */
@@ -69,17 +70,21 @@ export class ChannelData {
     change: (own: Settings, inherited: Settings) => Partial<Settings>,
     check?: (before: Settings, after: Settings) => void,
   ): Promise<void> {
+    const layer = await this.#layering();
     await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => {
-      const { settings, inherited } = this.#layer(stored);
+      const { settings, inherited } = layer(stored);
       const changed = { ...stored, ...change({ ...this.options.rules.builtIn, ...stored }, inherited) };
-      check?.(settings, this.#layer(changed).settings);
+      check?.(settings, layer(changed).settings);
       return changed;
     });
   }
 
-  #layer(stored: Partial<Settings>): LayeredSettings {
+  /** Gives a function that lays stored settings over what this channel inherits. */
+  async #layering(): Promise<(stored: Partial<Settings>) => LayeredSettings> {
     const { rules, policy } = this.options;
-    return layerSettings(rules, valuesFor(policy(), this.channel), stored);
+    const parent = parentOf(this.channel);
+    const ofParent = parent && (await new ChannelData(parent, this.options).storedSettings());
+    return (stored) => layerSettings(rules, inheritedValues(rules, policy(), this.channel, ofParent), stored);
   }
 
   get files(): StoredFiles {
@@ -148,9 +153,10 @@ export class ChannelData {
 
   /** Erases all but the threads, the features' collections, and the settings that `keeps` picks. */
   async erase(keeps: KeepsSetting = () => false): Promise<void> {
+    const layer = await this.#layering();
     await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => {
-      const { settings } = this.#layer(stored);
-      const without = (name: string) => this.#layer({ ...stored, [name]: undefined }).settings;
+      const { settings } = layer(stored);
+      const without = (name: string) => layer({ ...stored, [name]: undefined }).settings;
       const kept = Object.entries(stored).filter(([name]) => keeps(name, settings, without(name)));
       return kept.length > 0 ? Object.fromEntries(kept) : undefined;
     });

@@ -102,7 +102,10 @@ scenario(
       env: { THINKTHREAD_TOOLS_DIR: "no-tools" },
     });
     expect([code, printed]).toEqual([1, expect.stringContaining("think is switched off in the terminal")]);
-    expect((await world.terminal("/config tools\n")).printed).toContain("not think, mcp_down_delete");
+    expect((await world.terminal("/config tools deny salary\n")).printed).toContain(
+      "not think, mcp_down_delete, salary",
+    );
+    expect(await world.cli(["tools", "run", "salary", "{}"])).toMatchObject({ code: 0 });
   },
   { on: ["slack"] },
 );
@@ -143,3 +146,35 @@ scenario("doctor checks each id, gives the id for a name, and says who can reach
     expect(printed).toMatch(new RegExp(line));
   expect(printed).not.toContain("Writes by");
 });
+
+scenario(
+  "a private thread has the limits that chat set in its parent, and none of its grants or instructions",
+  async (world) => {
+    const { chat, model } = world;
+    for (const name of ["salary", "restart"]) world.tool(name, 'return "done";');
+    model.script([call("salary")], [say("Finished.")]);
+    await world.start();
+    const limits = [
+      "tools deny salary",
+      "approvals restart 2",
+      "restrict remember",
+      "budget 3",
+      "model claude-haiku-4-5",
+    ];
+    for (const setting of [...limits, "instructions OPSONLY", "allowed add restart", "sites example.com"])
+      await slash(world, "ana", `config ${setting}`);
+    const thread = chat.privateThread("ops");
+    chat.post(thread, "ben", "@bot look it up");
+    await world.sees(thread, "Finished.");
+    expect([world.runs("salary"), model.requests.at(-1).body.model]).toEqual([0, "claude-haiku-4-5"]);
+    chat.post(thread, "ben", "@bot remember the walrus");
+    await world.sees(thread, "Only an admin or an owner can use remember");
+    chat.post(thread, "ana", "@bot config approvals none");
+    await world.sees(thread, "It is set in the parent channel's config");
+    chat.post(thread, "ana", "@bot config");
+    await world.sees(thread, "restart needs 2");
+    const inherited = world.shown(thread).match(/\w+(?=:.* from the parent)/g);
+    expect(inherited.sort()).toEqual(["approvals", "budget", "model", "restrict", "tools"]);
+  },
+  { on: ["discord"] },
+);

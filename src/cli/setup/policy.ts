@@ -5,8 +5,8 @@ import { cursorsOf } from "../../bot/channels.js";
 import type { LoadContext } from "../../bot/feature.js";
 import { settingRules } from "../../commands/config.js";
 import type { Diagnosis } from "../../domain/diagnosis.js";
-import { type Channel, channelKey, currentId, isListed } from "../../domain/identity.js";
-import { layerSettings, NO_POLICY, type Policy, valuesFor } from "../../domain/policy.js";
+import { type Channel, channelKey, currentId, isListed, parentOf } from "../../domain/identity.js";
+import { inheritedValues, layerSettings, NO_POLICY, type Policy } from "../../domain/policy.js";
 import type { Settings } from "../../domain/settings.js";
 import { readPolicyFile, summaryOf } from "../../features/policy/index.js";
 import type { PolicyFile } from "../../features/policy/parse.js";
@@ -22,6 +22,7 @@ const SUBJECT = "Policy";
 interface KnownChannel {
   channel: Channel;
   own: Partial<Settings>;
+  ofParent?: Partial<Settings>;
 }
 
 /** `canUse` says whether the variables of "Slack", "Discord" or the "Store" could be read. */
@@ -80,7 +81,8 @@ async function knownChannels({ config }: LoadContext): Promise<KnownChannel[]> {
     const cursors = await Promise.all(["slack", "discord"].map((platform) => cursorsOf({ store }, platform).entries()));
     const channels = cursors.flat().map(([, { channel }]) => store.channelIds.refresh(channel));
     const stored = new Map(await allStoredSettings(store));
-    return channels.map((channel) => ({ channel, own: stored.get(channelKey(channel)) ?? {} }));
+    const storedIn = (channel?: Channel) => (channel && stored.get(channelKey(channel))) ?? {};
+    return channels.map((channel) => ({ channel, own: storedIn(channel), ofParent: storedIn(parentOf(channel)) }));
   } finally {
     await closeStorage(storage);
   }
@@ -94,10 +96,10 @@ async function sitesOf(
   named: string[],
 ): Promise<Site[]> {
   const rules = settingRules(features, config);
-  const siteOf = async (label: string, { channel, own }: KnownChannel, like?: Site): Promise<Site> => ({
+  const siteOf = async (label: string, { channel, own, ofParent }: KnownChannel, like?: Site): Promise<Site> => ({
     label,
     like,
-    settings: layerSettings(rules, valuesFor(policy, channel), own).settings,
+    settings: layerSettings(rules, inheritedValues(rules, policy, channel, ofParent), own).settings,
     tools: (await toolbox.inventory(channel)).tools,
   });
   const unused = (id: string, isDirect: boolean): KnownChannel => ({
