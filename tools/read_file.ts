@@ -1,11 +1,11 @@
 import { defineTool } from "thinkthread";
-import { fileName, isImage, isPdf, pathSchema } from "./lib/files.js";
+import { fileName, isImage, pathSchema } from "./lib/files.js";
 import { offsetSchema, pageOf } from "./lib/paging.js";
 
 export default defineTool<{ path: string; offset?: number; version?: number }>({
   name: "read_file",
   description:
-    "Read a text file (gzipped or not), a DOCX, a PPTX or an image from this channel's files, which include what " +
+    "Read a text file (gzipped or not), a PDF, DOCX, PPTX or an image from this channel's files, which include what " +
     "people have attached. For an XLSX or Parquet file, use sql. " +
     "Long text comes a page at a time. To search, count or total a large file, use run_js.",
   input_schema: {
@@ -26,8 +26,6 @@ export default defineTool<{ path: string; offset?: number; version?: number }>({
   async execute({ path, offset = 0, version }, { files }) {
     const data = await files.read(path, { version });
     if (isImage(data)) return { text: `${path} is an image.`, images: [{ name: fileName(path), data }] };
-    if (isPdf(data))
-      throw new Error(`${path} is a PDF, which you can read only when someone attaches it. Ask for that.`);
     return pageOf(await files.readText(path, { version }), offset) || `${path} is empty.`;
   },
 });

@@ -88,16 +88,24 @@ export class Recorded {
 
 /** What a feature's tool returns when its result quotes pages or threads. A citation then names them, or links to them. */
 export class Sourced {
-  constructor(readonly parts: { title: string; url?: string; text: string }[]) {}
+  constructor(
+    readonly parts: { title: string; url?: string; text: string }[],
+    readonly separator = "\n\n",
+  ) {}
 }
 
-async function sourcedOutcome({ parts }: Sourced, options: OutputOptions): Promise<Outcome> {
+export const MOST_SOURCES = 1000;
+
+async function sourcedOutcome({ parts, separator }: Sourced, options: OutputOptions): Promise<Outcome> {
   const sources: CitedSource[] = [];
   let whole = "";
   for (const { title, url, text } of parts) {
+    const at = whole.length;
+    whole += text + separator;
+    // A citation is matched against only the text that the log holds.
+    if (at >= options.limits.resultChars || sources.length === MOST_SOURCES) continue;
     const holdsSecret = url !== undefined && (await options.masks.text(url)) !== url;
-    sources.push({ title: await options.masks.text(title), url: holdsSecret ? undefined : url, at: whole.length });
-    whole += `${text}\n\n`;
+    sources.push({ title: await options.masks.text(title), url: holdsSecret ? undefined : url, at });
   }
   return { ...(await textOutcome(whole.trimEnd(), options)), sources };
 }

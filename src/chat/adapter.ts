@@ -281,6 +281,8 @@ export interface Adapter {
   ): Promise<{ messages: ListedMessage[]; next?: string }>;
   /** What a link points to. Gives nothing unless that is in this channel, whatever the link claims. */
   resolveLink?(channel: Channel, link: URL): Promise<Excerpt | undefined>;
+  /** For a platform on which someone may write in a channel and yet not read its earlier messages. Never asked of a DM. */
+  mayReadHistory?(channel: Channel, person: Person): Promise<boolean>;
   /** Asked before each run, so it must nearly always answer from memory. Never rejects. */
   channelInfo?(channel: Channel): Promise<ChannelInfo>;
   /** Sets the platform's activity indicator, such as typing. It is retried after a throttled or unclear ChatError. */

@@ -45,6 +45,10 @@ export class ChannelData {
     this.key = channelKey(channel);
   }
 
+  now(): number {
+    return this.options.now();
+  }
+
   /** The settings in force. */
   async settings(): Promise<Settings> {
     return (await this.layeredSettings()).settings;

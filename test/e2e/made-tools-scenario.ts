@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { refusedClick, slash } from "../commands/support.js";
+import type { Someone } from "../fakes/chat.js";
 import { call, say } from "../fakes/claude.js";
 import type { World } from "../support/world.js";
 
@@ -18,6 +19,15 @@ export async function makeCalls(world: World, calls: ReturnType<typeof call>[], 
   const thread = world.chat.post(channel, "ben", "@bot go");
   await world.sees(thread, "Finished.");
   return thread;
+}
+
+/** Makes a tool that takes any input. ana approves it, unless it is in the asker's own DM. */
+export async function makeTool(world: World, where: string, user: Someone, fields: { name: string; code: string }) {
+  const end = `Made ${world.model.requests.length}.`;
+  world.model.script([make({ input_schema: { type: "object" }, ...fields })], [say(end)]);
+  const thread = world.chat.post(where, user, "@bot make a tool");
+  (await world.button(thread, /Approve/))(where === "dm" ? user : "ana");
+  await world.says(end);
 }
 
 export async function madeToolScenario(world: World, start: () => Promise<unknown>) {

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import type { FakeThread } from "../fakes/chat.js";
 import { call, say } from "../fakes/claude.js";
+import { converse } from "../features/recall/support.js";
 import { count, scenario } from "../support/world.js";
 
 const since = new Date(Date.now() - 3_600_000).toISOString();
@@ -145,3 +146,47 @@ scenario("the model is told where it is once, and again when that changes", asyn
     chat.platform === "slack" ? 1 : 0,
   );
 });
+
+scenario("a citation links to the message or the earlier thread that it rests on", async (world) => {
+  await world.start();
+  await converse(world, "ops", "about the walrus");
+  await converse(world, "ops", "about the heron");
+  for (const text of ["lunch is late", "we migrate on Thursday", "thanks"]) world.chat.post("ops", "ana", text);
+  const turns = [[call("read_chat"), call("recall", { query: "walrus heron" })]];
+  const answer = "You migrate on Thursday [T1]. The walrus came up [T2]. So did the heron [T2].";
+  const thread = await converse(world, "ops", "look", { turns, answer });
+  const [chat, past] = world.model.requests.at(-1).results;
+  const threads = ["walrus", "heron"].map(
+    (word) => new RegExp(`(http\\S+)\\nben asked: about the ${word}`).exec(past.text)[1],
+  );
+  const links = world
+    .shown(thread)
+    .split("You migrate")
+    .at(-1)
+    .match(/http[^\s|)>]+/g);
+  expect(links).toEqual([linkTo("we migrate", chat), ...threads]);
+});
+
+scenario(
+  "the past is not read for someone who lacks Read Message History",
+  async (world) => {
+    const { chat } = world;
+    await world.start();
+    await converse(world, "ops", "about the walrus");
+    const cases = [
+      [{ everyone: false, oncall: true }, "ben", false],
+      [{ everyone: false, oncall: true }, "chen", true],
+      [{ oncall: true, chen: false }, "chen", false],
+      [{ ana: false }, "ana", true],
+      [{ ben: false }, "ben", false, chat.privateThread("ops")],
+    ];
+    const turns = [[call("read_chat"), call("recall", { query: "walrus" })]];
+    for (const [overwrites, user, may, where = "ops"] of cases) {
+      chat.overwriteHistory("ops", overwrites);
+      await converse(world, where, "look", { turns, user });
+      const expected = expect.stringContaining(may ? "walrus" : `${user} may not read`);
+      expect(world.model.requests.at(-1).results.map(({ text }) => text)).toEqual([expected, expected]);
+    }
+  },
+  { on: ["discord"] },
+);

@@ -56,6 +56,11 @@ scenario(
     expect(model.requests.at(-1)?.results.map(({ text }) => hitsIn(text))).toEqual(Object.values(queries));
     expect(hitsIn(await recall(world, thread, "checkout"))).toBe(0);
     expect(await recall(world, "ops", "what is it?")).toContain("no word to search for");
+
+    await converse(world, chat.topLevel()[0].thread, "dispute T1 the gauge was stuck", { user: "chen" });
+    const original = await recall(world, "ops", "p99high");
+    expect([hitsIn(original), count(original, "Dissent")]).toEqual([1, 2]);
+    expect(original).toMatch(/Dissent, in a fork: chen disputed T1, metrics .*"the gauge was stuck"/);
   },
 );
 

@@ -2,9 +2,11 @@ import { expect } from "vitest";
 import { DAY_MS } from "../../src/util/time.js";
 import { slash, storedText } from "../commands/support.js";
 import { call, say } from "../fakes/claude.js";
+import { converse, lastResult } from "../features/recall/support.js";
 import { tell } from "../features/workflows/support.js";
 import { until } from "../support/until.js";
 import { scenario } from "../support/world.js";
+import { makeTool } from "./made-tools-scenario.js";
 
 scenario("retention erases a saved run's results, and keeps the files that it and the settings use", async (world) => {
   const { chat, model } = world;
@@ -46,3 +48,37 @@ scenario("retention erases a saved run's results, and keeps the files that it an
     await world.start();
   }
 });
+
+scenario(
+  "retention erases the made tools that nothing uses, and keeps the files that the others read",
+  async (world) => {
+    const tools = {
+      idle: 'return readFile("walrus.txt")',
+      used: 'return readFile("heron.txt")',
+      inner: "return 1",
+      saved: "return input.deep ? tools.inner() : 2",
+    };
+    world.tool(
+      "seed",
+      'for (const name of ["walrus", "heron"]) await context.files.write(name + ".txt", "tusk " + name);',
+      {},
+    );
+    world.setClock(Date.now() - 10 * DAY_MS);
+    await world.start();
+    for (const [name, code] of Object.entries(tools)) await makeTool(world, "ops", "ben", { name, code });
+    const source = await converse(world, "ops", "count", { turns: [[call("seed"), call("saved")]] });
+    await tell(world, source, "ben", "save census", /Saved census/);
+    world.setClock(Date.now() - DAY_MS);
+    await converse(world, "ops", "look", { turns: [[call("used")]] });
+    await world.stop();
+
+    world.setClock(Date.now());
+    await world.start({ THINKTHREAD_RETENTION_DAYS: "7" });
+    await until("the idle tool and its file to go", () => !/tusk walrus|readFile\W+walrus/.test(storedText(world)));
+    await converse(world, "ops", "look", { turns: [[call("used")]] });
+    expect(lastResult(world)).toContain("tusk heron");
+    const offered = world.model.requests.at(-1)?.tools.map(({ name }) => name);
+    expect(offered?.filter((name) => name in tools)).toEqual(["inner", "saved", "used"]);
+  },
+  { on: ["discord"] },
+);

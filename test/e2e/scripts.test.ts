@@ -1,6 +1,9 @@
 import { expect } from "vitest";
 import { slash } from "../commands/support.js";
 import { call, say } from "../fakes/claude.js";
+import { gauge, told } from "../features/workflows/support.js";
+import { pdf } from "../support/pdf.js";
+import { until } from "../support/until.js";
 import { scenario } from "../support/world.js";
 import { madeToolScenario, make, makeCalls, results } from "./made-tools-scenario.js";
 
@@ -88,6 +91,44 @@ scenario(
     (await world.button(undefined, /Confirm/))("ana");
     await world.says(/Erased|Purged/i);
     expect(await slash(world, "ben", "tools")).not.toContain("another tool");
+  },
+  { on: ["discord"] },
+);
+
+scenario(
+  "a watched script calls its tools again, and reports a change",
+  async (world) => {
+    const set = gauge(world, "deploy", "rolling");
+    world.setClock(Date.now() - 3_600_000);
+    await world.start();
+    const script = call("run_js", { code: "await tools.deploy()" });
+    const watch = call("watch", { call: "T1", every_seconds: 60, for_minutes: 600 });
+    world.model.script([script], [watch], [say("Set.")], [say("News.")]);
+    const thread = world.chat.post("ops", "ben", "@bot watch it");
+    await world.sees(thread, "Set.");
+    const passUntil = (what: string, check: () => boolean) =>
+      until(what, () => {
+        world.setClock(world.now() + 5000);
+        return check();
+      });
+    await passUntil("two checks", () => world.runs("deploy") >= 3);
+    expect(world.model.requests).toHaveLength(3);
+    set("rolled out");
+    await passUntil("the report", () => world.shown(thread).includes("News."));
+    expect(told(world)).toContain("rolled out");
+  },
+  { on: ["slack"] },
+);
+
+scenario(
+  "read_file gives a PDF's text, directly and in a script",
+  async (world) => {
+    await world.start();
+    const code = 'await tools.read_file({ path: "terms.pdf" })';
+    world.model.script([call("read_file", { path: "terms.pdf" }), call("run_js", { code })], [say("Finished.")]);
+    const file = { name: "terms.pdf", bytes: pdf("Refunds take 5 days") };
+    await world.sees(world.chat.post("ops", "ben", "@bot read", { file }), "Finished.");
+    expect(results(world)).toEqual(Array(2).fill(expect.stringContaining("Refunds take 5 days")));
   },
   { on: ["discord"] },
 );

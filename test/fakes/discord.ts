@@ -1,5 +1,5 @@
 // Discord's REST API and gateway on loopback, as far as a threaded bot uses them.
-import { type APIMessage, ChannelType, MessageType } from "discord.js";
+import { type APIMessage, ChannelType, MessageType, PermissionFlagsBits } from "discord.js";
 import type { FakeChat, FakeFile, FakeThread, Someone } from "./chat.js";
 import { Gateway } from "./discord/gateway.js";
 import { Interactions } from "./discord/interactions.js";
@@ -48,6 +48,8 @@ export interface FakeDiscord extends FakeChat {
   /** Changes the message that returned this handle. With no `text` it is not an edit, but a pin or a link's preview. */
   update(posted: FakeThread, text?: string, fields?: Partial<APIMessage>): void;
   privateThread(channel: string): FakeThread;
+  /** Sets who may read a channel's history, as its permission overwrites do. */
+  overwriteHistory(channel: string, may: Partial<Record<Someone | "everyone" | "oncall", boolean>>): void;
   archive(thread: FakeThread, isLocked?: boolean): void;
   /** Adds the bot to gus's server. That also happens when he first writes there. */
   joinOtherGuild(): void;
@@ -184,6 +186,14 @@ export async function startDiscord(): Promise<FakeDiscord> {
       if (!message) throw new Error("That handle has no message");
       const edit = text !== undefined && { ...written(text), edited_timestamp: new Date().toISOString() };
       world.announce(Object.assign(message, edit, fields), "MESSAGE_UPDATE");
+    },
+    overwriteHistory(channel, may) {
+      const bit = String(PermissionFlagsBits.ReadMessageHistory);
+      world.named(channel).permission_overwrites = Object.entries(may).map(([who, isAllowed]) => ({
+        id: { everyone: GUILD, oncall: ONCALL_ROLE }[who] ?? userOf(who as Someone).id,
+        allow: isAllowed ? bit : "0",
+        deny: isAllowed ? "0" : bit,
+      }));
     },
     privateThread(channel) {
       const parent = world.named(channel);

@@ -47,10 +47,8 @@ test("an image is known by its bytes, and other binary files are named as such",
   const { call, files } = openChannel();
   const data = Buffer.from("R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=", "base64");
   await files.write("shots/dot.txt", data);
-  await files.write("a.pdf", "%PDF-1.4\n");
   await files.write("a.bin", Buffer.from([0, 0, 1, 2, 3, 4]));
   expect(await call(readFile, { path: "shots/dot.txt" })).toMatchObject({ images: [{ name: "dot.txt", data }] });
-  await expect(call(readFile, { path: "a.pdf" })).rejects.toThrow("is a PDF");
   await expect(call(readFile, { path: "a.bin" })).rejects.toThrow("not a text file");
 });
 

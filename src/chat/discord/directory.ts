@@ -4,6 +4,7 @@ import { type AnyThreadChannel, type APIUser, ChannelType, type Client, Permissi
 import type { ChannelInfo, Sender } from "../adapter.js";
 import { type NameOf, personOf } from "./markup.js";
 import { Memberships } from "./memberships.js";
+import type { GuildRoles } from "./permissions.js";
 import type { DiscordPlace } from "./places.js";
 import { timeOf } from "./plain-text.js";
 
@@ -58,6 +59,14 @@ export class Directory {
   roleIdsIn(guildId: string): string[] | undefined {
     const roles = this.#guild(guildId)?.roles.cache;
     return roles?.size ? [...roles.keys()] : undefined;
+  }
+
+  /** Gives nothing until the server's details have arrived. */
+  rolesIn(guildId: string): GuildRoles | undefined {
+    const guild = this.#guild(guildId);
+    if (!guild?.roles.cache.size) return undefined;
+    const roles = guild.roles.cache.map(({ id, permissions }) => ({ id, permissions: String(permissions.bitfield) }));
+    return { owner_id: guild.ownerId, roles };
   }
 
   namesIn(guildId?: string): NameOf {

@@ -13,6 +13,7 @@ import { layout } from "./markdown.js";
 import { Memberships } from "./memberships.js";
 import { incomingOf, isForBot, unaddressedOf } from "./messages.js";
 import { Outbox } from "./outbox.js";
+import { mayReadHistory } from "./permissions.js";
 import { discordChannelOf, guildOf, linkOf, refTo, threadUnder } from "./places.js";
 import { pastMessageOf } from "./plain-text.js";
 
@@ -85,6 +86,8 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
 
     read: (excerpt, page) => readExcerpt(api, excerpt, page, namesIn(excerpt.place)).catch(rethrow),
     resolveLink: (channel, link) => resolveLink(api, channel, link).catch(rethrow),
+    mayReadHistory: (channel, person) =>
+      mayReadHistory(api, channel, person, gateway?.directory?.rolesIn(channel.workspace)).catch(rethrow),
     channelInfo: async ({ id, isDirect }) =>
       isDirect ? {} : (gateway?.directory?.channelInfo(id) ?? channels.get(id)),
 

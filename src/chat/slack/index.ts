@@ -12,7 +12,9 @@ import { layout } from "./render.js";
 import type { Transport } from "./socket.js";
 
 /** `handleHttp` is there in signed HTTP mode, for the caller to mount at /slack/events. The adapter opens no port. */
-export function createSlackAdapter(options: SlackOptions): Required<Adapter> & { handleHttp?: RequestListener } {
+export function createSlackAdapter(
+  options: SlackOptions,
+): Required<Omit<Adapter, "mayReadHistory">> & { handleHttp?: RequestListener } {
   const api = new SlackApi(options);
   const people = new People(api);
   const translator = new Translator(api, people, fileOrigins(options.apiUrl));

@@ -64,6 +64,30 @@ export async function ancestorsOf(channel: ChannelData, { id, startedAt }: Threa
   return ancestors;
 }
 
+export interface ForkDispute {
+  dispute: Dispute;
+  fork: ThreadState;
+}
+
+/** The disputes that were made in a thread's forks, and in theirs, of calls and steps that came from this thread. */
+export async function disputesInForks(scope: Omit<ThreadScope, "features">): Promise<ForkDispute[]> {
+  const { services, channel, log } = scope;
+  const found: ForkDispute[] = [];
+  for (const { thread, startedAt, basis } of (await forksIn(channel).get(log.id)) ?? []) {
+    const forked = isMadeFrom(log, basis) && (await openLog(services, thread));
+    if (!forked || forked.startedAt !== startedAt) continue;
+    const own = forked.state.disputes.map((dispute) => ({ dispute, fork: forked.state }));
+    found.push(
+      ...[...own, ...(await disputesInForks({ ...scope, log: forked }))].filter(
+        ({ dispute }) =>
+          dispute.covers.some((key) => basis.keys.includes(key)) &&
+          !log.state.disputes.some(({ id }) => id === dispute.id),
+      ),
+    );
+  }
+  return found;
+}
+
 async function carryInto(scope: ThreadScope, fork: Fork, disputes: Dispute[]): Promise<void> {
   if (disputes.length === 0) return;
   const { services, channel } = scope;

@@ -2,25 +2,13 @@
 
 import { FILE_DISPUTE } from "../../agent/challenge/objection.js";
 import type { CallScope, Feature, FeatureTool } from "../../bot/feature.js";
-import type { Person } from "../../domain/identity.js";
 import { permits } from "../../domain/settings.js";
-import type { ChannelData } from "../../store/channel.js";
 import { stringsIn } from "../../util/json.js";
 import { checkDefinition, type MadeDefinition } from "./definition.js";
+import { COLLECTION, keyOf, madeIn } from "./store.js";
 import { toMadeTool } from "./tool.js";
 
-const COLLECTION = "made-tools";
 const MOST_TOOLS = 50;
-
-interface StoredTool extends MadeDefinition {
-  approvedBy: Person[];
-  madeAt: number;
-}
-
-const madeIn = (channel: ChannelData) => channel.collection<StoredTool>(COLLECTION);
-
-/** Commands and settings ignore the case of a tool's name. */
-const keyOf = (name: string) => name.toLowerCase();
 
 async function checkName(name: string, { services, channel }: CallScope): Promise<void> {
   const [{ tools }, made] = await Promise.all([services.toolbox.inventory(channel.channel), madeIn(channel).keys()]);
@@ -78,8 +66,10 @@ export const madeTools: Feature = {
   tools: [makeTool],
   async channelTools(channel) {
     const stored = await madeIn(channel).entries();
-    return stored.map(([key, { approvedBy, madeAt, ...definition }]) => ({
-      ...toMadeTool(definition),
+    return stored.map(([key, { approvedBy, madeAt, usedAt: _, ...definition }]) => ({
+      ...toMadeTool(definition, () =>
+        madeIn(channel).update(key, (tool) => tool && { ...tool, usedAt: channel.now() }),
+      ),
       code: definition.code,
       approvedBy,
       madeAt,

@@ -10,8 +10,15 @@ import { asFunction, type MadeDefinition } from "./definition.js";
 
 const PATTERN_TIMEOUT_MS = 1000;
 
-export function toMadeTool({ name, description, input_schema, code }: MadeDefinition): Tool {
+/** A tool is built anew for each turn, and `recordUse` runs only at its first call. */
+export function toMadeTool(
+  { name, description, input_schema, code }: MadeDefinition,
+  recordUse: () => Promise<unknown>,
+): Tool {
+  let recorded: Promise<unknown> | undefined;
   async function execute(input: unknown, context: ToolContext) {
+    recorded ??= recordUse();
+    await recorded;
     // A team's own run_js may have no sandbox, so this is always the shipped one.
     const sandbox = await shippedTool("run_js");
     const script = `${asFunction(code)}\n(JSON.parse(${JSON.stringify(JSON.stringify(input))}))`;

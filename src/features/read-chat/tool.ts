@@ -1,7 +1,9 @@
 // The read_chat tool. It reads from the platform each time, and nothing but its result is stored.
 
+import { Sourced } from "../../agent/run-tool.js";
 import { knownTimezone } from "../../bot/channels.js";
 import type { CallScope, FeatureTool } from "../../bot/feature.js";
+import { requireHistoryAccess } from "../../bot/history-access.js";
 import { callPlatform } from "../../bot/platform.js";
 import type { Excerpt, ListedMessage } from "../../chat/adapter.js";
 import { messageOf } from "../../util/errors.js";
@@ -37,6 +39,7 @@ export const readChatTool: FeatureTool<ChatQuery> = {
   traits: { echoesInput: true },
   async execute(query, { signal }, scope) {
     const { services, channel, call } = scope;
+    await requireHistoryAccess(services, call.run, signal);
     if (query.cursor && !/^[\w.-]{1,100}$/.test(query.cursor))
       throw new Error("Give cursor just as the last result did.");
     const zone = (await knownTimezone(services, channel, call.run.asker)) ?? "UTC";
@@ -62,10 +65,12 @@ export const readChatTool: FeatureTool<ChatQuery> = {
       next && `There may be ${isThread ? "later" : "earlier"} ones. For those, call read_chat with ${again}.`,
     ];
     const length = isThread ? Number.POSITIVE_INFINITY : LISTED_LENGTH;
-    const lines = (isThread ? messages : messages.toReversed()).map((message) =>
+    const parts = (isThread ? messages : messages.toReversed()).map((message) =>
       describe(message, zone, (text) => clip(services.secrets.mask(text), length)),
     );
-    return [heading.filter(Boolean).join(" "), ...lines].join("\n");
+    // A claim that matches no one message is a summary, and its citation falls to the first part.
+    const whole = isThread ? { title: "a thread here", url: messages[0]?.link } : { title: "this channel" };
+    return new Sourced([{ ...whole, text: heading.filter(Boolean).join(" ") }, ...parts], "\n");
   },
 };
 
@@ -143,7 +148,7 @@ async function readPages(
 }
 
 /** A message's own lines are indented, so that none can pass for another message. */
-function describe(message: ListedMessage, zone: string, shorten: (text: string) => string): string {
+function describe(message: ListedMessage, zone: string, shorten: (text: string) => string) {
   const { author, isBot, at, text, attachments, quotes = [], replies, link } = message;
   // A reply's quote and a link's preview may show a message that was purged, or one from another channel.
   const quoted = quotes.flatMap(({ kind, text }) =>
@@ -151,11 +156,13 @@ function describe(message: ListedMessage, zone: string, shorten: (text: string) 
   );
   const files = attachments.map(({ name }) => `(file) ${name}`);
   const body = shorten([text, ...quoted, ...files].filter(Boolean).join("\n"));
+  const [name, time] = [oneLine(author.name, 80), localTime(at, zone).split(" ").slice(1, 3).join(" ")];
   const facts = [
-    localTime(at, zone).split(" ").slice(1, 3).join(" "),
-    `${oneLine(author.name, 80)}${isBot ? " (a bot)" : ""}`,
+    time,
+    `${name}${isBot ? " (a bot)" : ""}`,
     replies && (replies === 1 ? "1 reply" : `${replies} replies`),
     link,
   ];
-  return `${facts.filter(Boolean).join(" · ")}\n  ${body.replace(/\r\n|[\n\r\u2028\u2029]/g, "\n  ")}`;
+  const indented = body.replace(/\r\n|[\n\r\u2028\u2029]/g, "\n  ");
+  return { title: `${name}, ${time}`, url: link, text: `${facts.filter(Boolean).join(" · ")}\n  ${indented}` };
 }

@@ -8,6 +8,7 @@ import { stepLabel } from "../../domain/labels.js";
 import { rankTexts } from "../../util/search.js";
 import { head, oneLine, plural } from "../../util/text.js";
 import { localTime } from "../../util/time.js";
+import type { ForkDispute } from "../export/forks.js";
 import { contentOf, type RunContent, TYPICAL_TERMS } from "./content.js";
 
 const LENGTHS = { question: 300, answer: 500, conclusion: 1200, step: 250, input: 150, reason: 500 };
@@ -31,7 +32,7 @@ interface HitOptions {
 type Shorten = (text: string, length: number) => string;
 
 /** Gives nothing for a thread that has been erased since it was found. */
-export async function describeHit(state: ThreadState, options: HitOptions): Promise<string | undefined> {
+export async function describeHit(state: ThreadState, inForks: ForkDispute[], options: HitOptions) {
   const { query, timezone, mask } = options;
   const { alerts, exchanges, steps, actions } = contentOf(state);
   const [first] = exchanges;
@@ -50,21 +51,26 @@ export async function describeHit(state: ThreadState, options: HitOptions): Prom
       exchange !== last && exchange.answer && `Earlier answer: ${short(exchange.answer, LENGTHS.answer)}`,
     ]);
   const earlierActions = actions.length - MOST_ACTIONS;
+  const [date, url] = [time(best.run.startedAt), await options.link(best.run.place)];
+  const dissent = [
+    ...state.disputes.map((dispute) => `Dissent: ${describeDispute(dispute, state, short, time)}`),
+    ...inForks.map(({ dispute, fork }) => `Dissent, in a fork: ${describeDispute(dispute, fork, short, time)}`),
+  ];
   const lines = [
-    [`## ${time(best.run.startedAt)}`, await options.link(best.run.place)].filter(Boolean).join(" "),
+    [`## ${date}`, url].filter(Boolean).join(" "),
     ...alerts.slice(0, 1).map(({ by, text }) => `Alert from ${short(by, 80)}: ${short(text, LENGTHS.answer)}`),
     ...conversation,
     last
       ? `Conclusion (${time(last.run.endedAt ?? last.run.startedAt)}): ${short(last.answer, LENGTHS.conclusion)}`
       : "Conclusion: none was reached.",
-    ...state.disputes.map((dispute) => `Dissent: ${describeDispute(dispute, state, short, time)}`),
-    state.disputes.length === 0 && "Dissent: none.",
+    ...dissent,
+    dissent.length === 0 && "Dissent: none.",
     ...stepsToShow(steps, query).map((step) => describeStep(step, short)),
     earlierActions > 0 && `${plural(earlierActions, "earlier action")} left out.`,
     ...actions.slice(-MOST_ACTIONS).map((call) => `Action: ${describeAction(call, short)}`),
     actions.length === 0 && "Actions: none.",
   ];
-  return lines.filter(Boolean).join("\n");
+  return { title: `thread of ${date}`, url, text: lines.filter(Boolean).join("\n") };
 }
 
 /** The first and the last are shown anyway, so there is a choice only when there are more. */

@@ -1,9 +1,12 @@
 // Searches a channel's earlier threads. The index only finds them, and what is shown comes from their logs.
+import { Sourced } from "../../agent/run-tool.js";
 import type { Feature, FeatureTool, Projection } from "../../bot/feature.js";
+import { requireHistoryAccess } from "../../bot/history-access.js";
 import { linkTo } from "../../bot/platform.js";
 import { openLog } from "../../bot/threads.js";
 import type { Place } from "../../domain/identity.js";
 import { queryTermsOf } from "../../util/search.js";
+import { disputesInForks } from "../export/forks.js";
 import { backfill, isBackfilled } from "./backfill.js";
 import { indexEntryOf, versionOf } from "./content.js";
 import { describeHit } from "./hit.js";
@@ -31,22 +34,27 @@ const recallTool: FeatureTool<{ query: string }> = {
   },
   readOnly: true,
   traits: { echoesInput: true },
-  async execute({ query }, context, { services, channel, log }) {
+  async execute({ query }, context, { services, channel, log, call }) {
     const terms = queryTermsOf(query).slice(0, MOST_QUERY_TERMS);
     if (terms.length === 0)
       throw new Error("That query has no word to search for. Name a service, a symptom or an error.");
     const [found, isComplete] = await Promise.all([
       new ThreadIndex(services.store, channel).search(terms, MOST_HITS + 1),
       isBackfilled(services),
+      requireHistoryAccess(services, call.run, context.signal),
     ]);
     const link = (place: Place) => linkTo(services, place);
     const options = { query, timezone: context.channel.timezone, mask: services.secrets.mask, link };
     const others = found.filter((thread) => thread !== log.id).slice(0, MOST_HITS);
     const described = await Promise.all(
-      others.map(async (id) => describeHit((await openLog(services, id)).state, options)),
+      others.map(async (id) => {
+        const earlier = await openLog(services, id);
+        return describeHit(earlier.state, await disputesInForks({ services, channel, log: earlier }), options);
+      }),
     );
-    const hits = described.filter(Boolean);
-    return [hits.length > 0 ? FOUND : NONE_FOUND, ...(isComplete ? [] : [STILL_INDEXING]), ...hits].join("\n\n");
+    const [best, ...rest] = described.filter((hit) => hit !== undefined);
+    const heading = [best ? FOUND : NONE_FOUND, ...(isComplete ? [] : [STILL_INDEXING])].join("\n\n");
+    return best ? new Sourced([{ ...best, text: `${heading}\n\n${best.text}` }, ...rest]) : heading;
   },
 };
 

@@ -12,6 +12,7 @@ import { messageOf } from "../../util/errors.js";
 import { stringsIn } from "../../util/json.js";
 import { DAY_MS } from "../../util/time.js";
 import { eraseDeliveries } from "../hooks/store.js";
+import { codeOfTools, eraseUnusedTools } from "../made-tools/retention.js";
 import { eraseOldResults, fileUsesOf } from "../workflows/retention.js";
 import { wasAttachedIn } from "./traces.js";
 
@@ -94,6 +95,7 @@ export async function applyRetention(services: Services, features: readonly Feat
     const before = await keptSince(services, channel);
     if (before <= 0) continue;
     await eraseOldResults({ services, channel }, before);
+    await eraseUnusedTools({ services, channel }, before);
     await eraseDeliveries(services, channel, ({ receivedAt }) => receivedAt < before);
     await channel.files.eraseOld(before, await unusedFiles(services, channel, before));
     const busy = new Set(await busyThreads(services, channel));
@@ -106,13 +108,13 @@ export async function applyRetention(services: Services, features: readonly Feat
   }
 }
 
-/** Reading a file does not change its time, so one that settings or workflows use is kept however old it is. */
+/** Reading a file does not change its time, so one that settings, workflows or made tools use is kept however old it is. */
 async function unusedFiles(services: Services, channel: ChannelData, before: number): Promise<string[]> {
   const old = (await channel.files.list()).filter(({ modified }) => modified < before);
   if (old.length === 0) return [];
   const [settings, { texts, mayReadAny }] = await Promise.all([
     channel.settings(),
-    fileUsesOf({ services, channel }, services.now()),
+    codeOfTools({ services, channel }).then((code) => fileUsesOf({ services, channel }, services.now(), code)),
   ]);
   if (mayReadAny) return [];
   const text = [...Object.values(settings).flatMap(stringsIn), ...texts].join("\n");

@@ -28,7 +28,7 @@ const WHAT = {
 };
 
 const LEFT = {
-  thread: "Notes and saved runs that were made here stay.",
+  thread: "Notes, tools and saved runs that were made here stay.",
   channel: "Only its spend is kept.",
 };
 

@@ -20,8 +20,8 @@ export async function eraseOldResults(scope: InChannel, before: number): Promise
 /** A script that lists the files, or works out which to read, may need any of them. */
 const MAY_READ_ANY_FILE = /\blistFiles\b|\breadFile\b(?!\(\s*("[^"\\]*"|'[^'\\]*'|`[^`$\\]*`)\s*\))/;
 
-/** All the text in which a channel's workflows could name a file. */
-export async function fileUsesOf(scope: InChannel, now: number) {
+/** All the text in which a channel's workflows, and these other scripts, could name a file. */
+export async function fileUsesOf(scope: InChannel, now: number, scripts: string[]) {
   const [workflows, { timezone }] = await Promise.all([workflowsOf(scope).all(), scope.channel.settings()]);
   const inputs = workflows.flatMap((workflow) => {
     // A path may hold a date, which a replay moves.
@@ -29,6 +29,7 @@ export async function fileUsesOf(scope: InChannel, now: number) {
     const all = [...workflow.calls, ...calls, ...workflow.writes, ...workflow.laterWrites, ...(workflow.redone ?? [])];
     return all.flatMap(({ input }) => stringsIn(input));
   });
+  inputs.push(...scripts);
   return {
     texts: [...workflows.flatMap(({ question, history }) => [question, ...history.map(({ text }) => text)]), ...inputs],
     mayReadAny: inputs.some((text) => MAY_READ_ANY_FILE.test(text)),

@@ -141,6 +141,7 @@ export function channelRoutes(world: World, show: Show): Route[] {
     }),
     route<MessageBody>("POST /channels/:id/messages", ({ params: [id], body, files }) => post(room(id), body, files)),
     route("GET /guilds/:id/channels", ({ params: [id = ""] }) => world.guild(id).channels),
+    route("GET /guilds/:id", ({ params: [id = ""] }) => world.guild(id)),
     route("GET /guilds/:id/roles", ({ params: [id = ""] }) => world.guild(id).roles),
     route("GET /channels/:id/messages/:id", ({ params }) => message(params)),
     route<MessageBody>("PATCH /channels/:id/messages/:id", ({ params, body }) => {

@@ -43,6 +43,7 @@ export interface Room {
   owner_id?: string;
   available_tags?: { id: string; name: string }[];
   applied_tags?: string[];
+  permission_overwrites?: { id: string; allow: string; deny: string }[];
   last_message_id?: string;
   thread_metadata?: { archived: boolean; locked: boolean; auto_archive_duration: number; archive_timestamp: string };
 }

@@ -7,6 +7,7 @@ import { readConfig } from "../../../src/config/index.js";
 import { pdfText } from "../../../src/features/data/pdf.js";
 import { read, search, update } from "../../../src/features/docs/jobs.js";
 import { pagesIn } from "../../../src/features/docs/pages.js";
+import { pdf } from "../../support/pdf.js";
 
 const BASE = "https://acme.test/docs";
 
@@ -109,14 +110,6 @@ test("secrets are masked, a bad file costs only itself, and nothing outside is r
 });
 
 test("a PDF gives its text, or says why it has none", async () => {
-  const pdf = (text) =>
-    Buffer.from(`%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R
-/Resources<</Font<</F <</Type/Font/Subtype/Type1/BaseFont/Helvetica>> >> >> >> endobj
-4 0 obj <</Length ${text.length + 28}>> stream\nBT /F 12 Tf 9 99 Td (${text}) Tj ET\nendstream endobj
-trailer <</Root 1 0 R>>`);
   expect(await pdfText(pdf("Refunds take 5 days"))).toBe("## Page 1\n\nRefunds take 5 days");
   await expect(pdfText(pdf(""))).rejects.toThrow("may be a scan");
   await expect(pdfText(Buffer.from("%PDF-1.4\n"))).rejects.toThrow("damaged");
