@@ -87,7 +87,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter {
     read: (excerpt, page) => readExcerpt(api, excerpt, page, namesIn(excerpt.place)).catch(rethrow),
     resolveLink: (channel, link) => resolveLink(api, channel, link).catch(rethrow),
     mayReadHistory: (channel, person) =>
-      mayReadHistory(api, channel, person, gateway?.directory?.rolesIn(channel.workspace)).catch(rethrow),
+      mayReadHistory(api, memberships, channel, person, gateway?.directory?.rolesIn(channel.workspace)).catch(rethrow),
     channelInfo: async ({ id, isDirect }) =>
       isDirect ? {} : (gateway?.directory?.channelInfo(id) ?? channels.get(id)),
 

@@ -2,14 +2,13 @@
 
 import {
   type APIGuild,
-  type APIGuildMember,
   type APITextChannel,
-  RESTJSONErrorCodes as Code,
   PermissionFlagsBits,
   Routes,
 } from "discord.js";
 import type { Channel, Person } from "../../domain/identity.js";
-import { type Api, hasCode } from "./api.js";
+import type { Api } from "./api.js";
+import type { Memberships } from "./memberships.js";
 
 export interface GuildRoles {
   owner_id: string;
@@ -20,13 +19,14 @@ const { Administrator, ReadMessageHistory } = PermissionFlagsBits;
 const has = (bits: string, flag: bigint) => (BigInt(bits) & flag) !== 0n;
 
 /** A private thread has its parent's permissions. `known` saves a request. */
-export async function mayReadHistory(api: Api, channel: Channel, { id }: Person, known?: GuildRoles): Promise<boolean> {
+export async function mayReadHistory(api: Api, memberships: Memberships, channel: Channel, { id }: Person, known?: GuildRoles): Promise<boolean> {
   // The @everyone role has the server's id.
   const everyone = channel.workspace;
-  const [guild, { permission_overwrites: overwrites = [] }, held] = await Promise.all([
+  const [guild, { permission_overwrites: overwrites = [] }, held = []] = await Promise.all([
     known ?? api.get<APIGuild>(Routes.guild(channel.workspace)),
     api.get<APITextChannel>(Routes.channel(channel.parentId ?? channel.id)),
-    rolesOf(api, channel.workspace, id),
+    // A hook has no id on Discord, and so no roles.
+    /^\d+$/.test(id) ? memberships.rolesOf(id, channel.workspace) : undefined,
   ]);
   const roles: GuildRoles["roles"] = guild.roles.filter((role) => role.id === everyone || held.includes(role.id));
   if (guild.owner_id === id || roles.some(({ permissions }) => has(permissions, Administrator))) return true;
@@ -38,13 +38,4 @@ export async function mayReadHistory(api: Api, channel: Channel, { id }: Person,
     if (level.some(({ deny }) => has(deny, ReadMessageHistory))) return false;
   }
   return roles.some(({ permissions }) => has(permissions, ReadMessageHistory));
-}
-
-/** A webhook, a hook and someone who has left have none. */
-async function rolesOf(api: Api, guild: string, user: string): Promise<string[]> {
-  if (!/^\d+$/.test(user)) return [];
-  return api.get<APIGuildMember>(Routes.guildMember(guild, user)).then(
-    ({ roles }) => roles,
-    (error: unknown) => (hasCode(error, Code.UnknownMember, Code.UnknownUser) ? [] : Promise.reject(error)),
-  );
 }
