@@ -62,7 +62,8 @@ scenario("no call, script or made tool returns another channel's text", async (w
   for (const [index, { where, user, marker }] of ROOMS.entries()) {
     const text = `${planted[index]} ${marker} ${marker}MARK`;
     await converse(world, where, text, { user, answer: text, turns: [[call("read_chat")]] });
-    links.push(/https:\S+/.exec(results(world)[0] ?? "")?.[0] ?? "");
+    links.push(/https?:\S+/.exec(results(world)[0] ?? "")?.[0] ?? "");
+    if (where === "dm") await tell(world, where, user, "new", /./);
     // Every channel's tool has the same name.
     await makeTool(world, where, user, { name: "relay", code: `return "${marker}CODE " + ${RELAY}` });
     if (where === "dm") await tell(world, where, user, "new", /./);

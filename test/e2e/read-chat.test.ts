@@ -17,7 +17,7 @@ async function read(world, where, ...inputs) {
   return world.model.requests.at(-1).results;
 }
 
-const linkTo = (words, { text }) => new RegExp(`(https:\\S+)\\n  ${words}`).exec(text)[1];
+const linkTo = (words, { text }) => new RegExp(`(https?:\\S+)\\n  ${words}`).exec(text)[1];
 
 scenario("the channel and its threads are read, and no link leads to another's text", async (world) => {
   const { chat } = world;
@@ -30,7 +30,7 @@ scenario("the channel and its threads are read, and no link leads to another's t
 
   const [sales] = await read(world, "sales", { since });
   const [ops, bad, future] = await read(world, "ops", { since }, { since: "this morning" }, { since: "2999-01-01" });
-  expect(ops.text).toMatch(/ana · 1 reply · https:\S+\n {2}move it\?\n {2}2026.*monitor \(a bot\)/s);
+  expect(ops.text).toMatch(/ana · 1 reply · https?:\S+\n {2}move it\?\n {2}2026.*monitor \(a bot\)/s);
   expect(ops.text).not.toMatch(/too old|yes, with|walrus/);
   expect([bad.text, future.text]).toEqual([expect.stringContaining("not an ISO"), expect.stringContaining("future")]);
 
@@ -45,7 +45,7 @@ scenario("the channel and its threads are read, and no link leads to another's t
   const foreign = linkTo("walrus root", sales);
   const id = foreign.split("/").at(-1);
   const dressed = foreign.replace(chat.channelId("sales"), chat.channelId("ops"));
-  const links = [foreign, dressed, "nonsense", own[0].replace(".com", ".example")];
+  const links = [foreign, dressed, "nonsense", own[0].replace(/\/\/[^/]+/, "//chat.example")];
   if (chat.platform === "slack")
     links.push(
       `${own[0]}?thread_ts=${id.slice(1, 11)}.${id.slice(11)}`,

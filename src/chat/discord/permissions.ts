@@ -1,11 +1,6 @@
 // Works out a member's permissions as Discord does. discord.js can do so only from a gateway's caches, which a worker lacks.
 
-import {
-  type APIGuild,
-  type APITextChannel,
-  PermissionFlagsBits,
-  Routes,
-} from "discord.js";
+import { type APIGuild, type APITextChannel, PermissionFlagsBits, Routes } from "discord.js";
 import type { Channel, Person } from "../../domain/identity.js";
 import type { Api } from "./api.js";
 import type { Memberships } from "./memberships.js";
@@ -19,7 +14,13 @@ const { Administrator, ReadMessageHistory } = PermissionFlagsBits;
 const has = (bits: string, flag: bigint) => (BigInt(bits) & flag) !== 0n;
 
 /** A private thread has its parent's permissions. `known` saves a request. */
-export async function mayReadHistory(api: Api, memberships: Memberships, channel: Channel, { id }: Person, known?: GuildRoles): Promise<boolean> {
+export async function mayReadHistory(
+  api: Api,
+  memberships: Memberships,
+  channel: Channel,
+  { id }: Person,
+  known?: GuildRoles,
+): Promise<boolean> {
   // The @everyone role has the server's id.
   const everyone = channel.workspace;
   const [guild, { permission_overwrites: overwrites = [] }, held = []] = await Promise.all([
