@@ -91,6 +91,45 @@ scenario("someone in a blocked role starts nothing, stops nothing, and is not he
   expect(model.requests).toHaveLength(2);
 });
 
+scenario(
+  "admins see every channel's schedules, and a blocked person's schedule, watch and reminder end quietly",
+  async (world) => {
+    const { chat, model } = world;
+    const ben = chat.userId("ben");
+    const start = Date.parse("2025-10-24T12:00Z");
+    world.tool("users", 'return "100";');
+    world.write(FILE, `defaults:\n  owners: [${ben}]\n`);
+    const watch = call("watch", { call: "T1", every_seconds: 600, for_minutes: 600 });
+    const remind = call("remind", { at: "2025-10-24T12:30Z", text: "NUDGE" });
+    model.script([call("users")], [watch, remind], [say("Done.")]);
+    world.setClock(start);
+    await world.start(ENV);
+    const thread = chat.post("sales", "ben", "@bot how many?");
+    await world.sees(thread, "Done.");
+    for (const name of ["bens", "anas"]) {
+      chat.post(thread, "ben", `@bot save ${name}`);
+      await world.sees(thread, new RegExp(`Saved.*${name}`));
+    }
+    await slash(world, "ben", "schedule bens daily 13:00 UTC", "sales");
+    await slash(world, "ana", "schedule anas daily 13:01 UTC", "sales");
+    expect(await slash(world, "ben", "schedules")).toContain("no schedules");
+    expect(await slash(world, "ana", "schedules")).toContain("#sales: bens daily 13:00 UTC, set by ben");
+    expect(chat.asides.at(-1)?.isPrivate).toBe(true);
+    const inPublic = chat.post("ops", "ana", "@bot schedules");
+    await world.sees(inPublic, "privately");
+    expect(world.shown(inPublic)).not.toContain("bens");
+
+    world.write(FILE, `blocked: [${ben}]\n`);
+    await slash(world, "ana", "refresh");
+    world.setClock(start + HOUR + 61_000);
+    await world.says("anas, scheduled for");
+    await until("both to end", () => count(world.shown(thread), "cancelled by the policy file") === 2);
+    expect(chat.everything()).not.toContain("bens, scheduled for");
+    expect(chat.pinged("ben")).toBe(0);
+  },
+  { on: ["discord"] },
+);
+
 scenario("a DM is its person's own, starts afresh when idle, and has its own retention", async (world) => {
   const { chat, model } = world;
   world.tool("restart", 'return "restarted";', { needsApproval: true });
