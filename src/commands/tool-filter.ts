@@ -46,10 +46,13 @@ export const toolFilter: Setting<ToolFilter | undefined> = {
       const isKnown = /^[\w*-]+$/.test(name) && (name.includes("*") || (await findTool(name)) || verb === "on");
       if (!isKnown) throw new UserError(`There is no tool ${clip(name, 80)} here. "tools" lists them.`);
     }
-    return (current = ALL) => change(current, names);
+    return (current = ALL, inherited = ALL) => {
+      const lifted = verb === "allow" ? names.filter((name) => isCovered(name, inherited.deny)) : current.lifted;
+      return { ...change(current, names), ...(lifted?.length && { lifted }) };
+    };
   },
   layOver(inherited = ALL, own = ALL) {
-    const allowed = own.allow.length > 0 ? allowOnly(inherited, own.allow) : inherited;
+    const allowed = own.allow.length > 0 ? { ...allowOnly(inherited, own.lifted ?? []), allow: own.allow } : inherited;
     const filter = switchOff(switchOn(allowed, own.on ?? []), own.deny);
     return { ...filter, exceptions: [...(filter.exceptions ?? []), ...(own.exceptions ?? [])] };
   },

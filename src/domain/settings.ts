@@ -46,6 +46,8 @@ export interface ToolFilter {
   on?: string[];
   /** Names that were switched on after a pattern in `deny` had switched them off. */
   exceptions?: { name: string; to: string }[];
+  /** In chat, the names in `allow` that the policy file denied when they were given. Only these lift its denials. */
+  lifted?: string[];
 }
 
 /** What runs without asking: a whole tool, by its name, or one tool with one input. */

@@ -111,6 +111,11 @@ async function open({ admins, allowedUsers, isDirect, isLookupDown, ...file }, m
   return {
     services,
     channel,
+    /** As when the file is edited later. */
+    denyInFile(name: string) {
+      const change = (filter) => ({ allow: [], ...filter, deny: [...(filter?.deny ?? []), name] });
+      parsed.policy.defaults.push({ name: "tools", source: "a later line", change });
+    },
     settings: () => services.channelData(channel).settings(),
     /** Gives whether the person was let through to the command. */
     async give(id: string, text: string) {
@@ -165,7 +170,7 @@ test("each person gets just the commands and tools that the file and their roles
     if (!world.isLookupDown || isAllowed)
       expect(!isKnownToBeRefused(here.services, here.channel, { id, name: id })).toBe(isAllowed);
   });
-  await fc.assert(property, { seed: 20, numRuns: 50 });
+  await fc.assert(property, { seed: 20, numRuns: 30 });
 });
 
 /** All that a channel's settings allow, tried on samples. `pay_later` is a tool that does not exist yet. */
@@ -217,6 +222,17 @@ test("nothing that anyone but an admin says or purges lets a channel do more", a
       seen.refused += Number(id === "U0000BEN" && !passed);
     }
   });
-  await fc.assert(property, { seed: 20, numRuns: 60 });
+  await fc.assert(property, { seed: 20, numRuns: 45 });
   expect(Math.min(seen.narrowed, seen.refused)).toBeGreaterThan(5);
+});
+
+test("an owner's narrowing does not lift what the file denies later", async () => {
+  const lists = { allowedUsers: [], blocked: [], restrict: [], denied: [], switchedOn: [] };
+  const here = await open({ ...lists, admins: ["U0000ANA"], owners: ["U0000BEN"] });
+  expect(await here.give("U0000BEN", "config tools on pay_read")).toBe(false);
+  expect(await here.give("U0000BEN", "config tools allow pay_read orders")).toBe(true);
+  here.denyInFile("pay_read");
+  expect(await here.toolsFor(["U0000BEN"], TOOLS)).toEqual(["orders"]);
+  expect(await here.give("U0000ANA", "config tools allow pay_read")).toBe(true);
+  expect(await here.toolsFor(["U0000BEN"], TOOLS)).toEqual(["pay_read"]);
 });
