@@ -62,8 +62,10 @@ function reachOf(tool: string, sites: Site[], nameOf: IdNamer): string {
 
 function termsIn({ settings, tools }: Site, tool: string, nameOf: IdNamer): string {
   if (!tools.some(({ spec }) => spec.name === tool) || !permits(settings.tools, tool)) return "off";
-  const named = settings.approvers.map(({ id }) => (id === ASKER ? "whoever asked" : nameOf(id)));
-  const approvers = ["admins", ...named].join(", ");
+  const named = [...settings.approvers, ...settings.owners].map(({ id }) =>
+    id === ASKER ? "whoever asked" : nameOf(id),
+  );
+  const approvers = ["admins", ...new Set(named)].join(", ");
   const quorum = quorumFor(settings.approvals, tool);
   if (quorum)
     return `on, and needs ${quorum.needed} of ${approvers}${quorum.others ? ", besides those who asked" : ""}`;
