@@ -2,6 +2,7 @@
 
 import { refusalIn } from "../../agent/approval.js";
 import { inputParts } from "../../agent/approval-text.js";
+import { supportsOf } from "../../agent/chain.js";
 import { flawOf } from "../../agent/citations.js";
 import type { Dispute, Run } from "../../agent/run.js";
 import { type Approval, askersOf, awaitsAnswer, awaitsApproval } from "../../agent/run.js";
@@ -87,10 +88,12 @@ function evidenceParts(view: ViewContext, { restsOn }: Approval): Part[] {
     const flaw = flawOf(state, label);
     return `**${label}** ${quote(view, `${name}: ${head(outcome?.text ?? "", 1000)}`, 140)}${flaw ? ` · ⚑ ${flaw}` : ""}`;
   };
-  const beneath = state.chain.beneath(restsOn.map(({ label }) => label));
+  // A step may have been revised since. The request still rests on the version that it showed.
+  const supports = restsOn.flatMap(({ label, finding }) => (finding ? supportsOf(finding) : label));
+  const beneath = [...new Set([...restsOn.map(({ label }) => label), ...state.chain.beneath(supports)])];
   const steps = restsOn.flatMap(({ label, finding }) => {
     if (!finding) return [];
-    const flaw = flawOf(state, label);
+    const flaw = finding === state.chain.step(label)?.current ? flawOf(state, label) : "was revised later";
     const worded = wordedEvidence(finding);
     return `${findingLine(view, finding, 300)}${worded && ` · ${quote(view, worded, 200)}`}${flaw ? ` · ⚑ ${flaw}` : ""}`;
   });
