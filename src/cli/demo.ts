@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { bold, yellow } from "../chat/terminal/style.js";
 import { messageOf, UserError } from "../util/errors.js";
 import { type DemoBot, startDemoBot } from "./demo/bot.js";
+import { alertGroup, TIMES } from "./demo/incident.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
@@ -38,53 +39,72 @@ function temporaryFolder(): string {
   }
 }
 
-// The terminal is a DM, where an approval is asked for only if the asker could give it.
-const BEN = { id: "ben", name: "ben", isAdmin: true };
+const ANA = { id: "ana", name: "ana", isAdmin: true };
 const CHEN = { id: "chen", name: "chen" };
 
 const OPENING = `${bold("thinkthread demo")}: an incident, as your team would see it in Slack or Discord.
-The model is scripted, and ben, chen and the tools' data are made up. The rest
-is the real bot. It takes about 30 seconds, and Ctrl-C leaves.`;
+The model is scripted, and the alert, ana, chen and the tools' data are made up.
+The rest is the real bot. It takes about 35 seconds, and Ctrl-C leaves.`;
 
 const FAREWELL = `That model was scripted: nothing was sent anywhere, and nothing was spent.
 To put Claude and your own tools in Slack or Discord, run ${bold("thinkthread init")}.`;
 
-export async function play(demoBot: DemoBot): Promise<void> {
-  const { terminal, narrate, pause, settled } = demoBot;
+async function play(demoBot: DemoBot): Promise<void> {
+  const { terminal, narrate, pause, settled, setClock, deliver } = demoBot;
+  const tell = async (text: string) => {
+    narrate(text);
+    await pause(2000);
+  };
   narrate(OPENING);
+  await demoBot.hurry(() => prepareChannel(demoBot));
   await pause(3000);
 
-  await terminal.say(BEN, "why is checkout slow?");
-  await demoBot.midRun(async () => {
-    await pause(1500);
-    await terminal.say(CHEN, "we rolled that deploy back at 02:10");
-  });
+  await tell("An alert comes in by webhook. Nobody has typed anything.");
+  setClock(TIMES.fired);
+  await deliver("prod", alertGroup("firing"));
   await settled();
   await pause(2000);
 
-  narrate("The request rests on calls (T) and steps (S). Anyone can dispute either.");
-  await pause(2000);
-  await terminal.say(CHEN, "dispute T3 checkout-1 is only the canary");
+  await tell("The request rests on a step (S) and a call (T). chen has a second model check them.");
+  await terminal.say(CHEN, "challenge");
   await settled();
-  narrate("The dispute withdrew the restart. This request rests on what was found since.");
-  await askViewer(demoBot);
+  await pause(2000);
+
+  await tell("The restart never ran. The rollback needs two people.");
+  await terminal.say(ANA, "approve T7");
+  await settled();
+  const decision = await askViewer(demoBot);
+  await terminal.enter(decision);
   await settled();
   await pause(3000);
 
-  narrate("The board shows where the reasoning stands.");
-  await terminal.say(BEN, "board");
-  await settled();
-  await pause(2000);
+  if (decision === "/approve") {
+    setClock(TIMES.resolved);
+    await deliver("prod", alertGroup("resolved"));
+    await settled();
+    await pause(2000);
+  }
 
   narrate("The export is one page for a browser, with the graph of steps and calls.");
   await terminal.enter("/export html");
 }
 
-async function askViewer({ terminal, viewer, narrate }: DemoBot): Promise<void> {
+/** Sets the channel up as an admin would, and gives it the earlier thread that `recall` finds. */
+async function prepareChannel({ configure, sayEarlier, setClock, settled }: DemoBot): Promise<void> {
+  setClock(TIMES.earlier);
+  for (const line of ["hook add prod alertmanager", "config approvals restart_* 2", "config approvals roll_* 2"])
+    await configure(ANA, line);
+  await sayEarlier(ANA, "why was checkout slow?");
+  await settled();
+  await sayEarlier(CHEN, "dispute T1 those were staging numbers");
+  await settled();
+}
+
+async function askViewer({ viewer, narrate }: DemoBot): Promise<string> {
   narrate(
     `${bold("Your turn.")} Type ${yellow("/approve")} or ${yellow("/deny")}, then Enter. The story follows either.`,
   );
   const decision = await viewer.decide();
   if (!decision) narrate("Input is not a terminal and has no answer to read, so the demo approves.");
-  await terminal.enter(decision ?? "/approve");
+  return decision ?? "/approve";
 }

@@ -43,37 +43,40 @@ test("with no input it plays the whole story, whatever is broken around it, and 
   expect(run.printed).toMatch(
     inOrder(
       "model is scripted",
-      "T1 query_metrics",
-      "T2 list_deploys",
-      "Using chen's note",
-      "S3 Conclusion",
+      "🔥 P99HIGH · checkout · 3 alerts",
+      "T1 load_skill",
+      "Check the database pool",
+      "T2 recall",
+      'chen disputed it: "those were staging numbers"',
       "T4 restart_pool",
-      "Rests on",
-      "chen disputes T3",
-      "Now stale",
+      "Needs 2 approvers",
+      "The challenger .* disputes S1",
       "The request to approve T4 is withdrawn",
-      "T7 pause_job",
+      "T7 roll_back",
+      "Signed by ana",
       "so the demo approves",
-      "I paused it",
-      "What changed",
-      "Board · 3 steps",
+      "Approved by ana and you",
+      "I rolled it back",
+      "Resolved on Tuesday 2026-12-01 02:31",
       "Saved thread-2.html",
       "model was scripted",
       "thinkthread init",
     ),
   );
-  expect(run.printed).not.toMatch(/failed|restarted|unsupported|\$(?!0\.00\b)\d/);
+  expect(run.printed).not.toMatch(/failed|restarted|unsupported|no price|\$(?!0\.00\b)\d/);
+  // The withdrawn request is drawn again, and must not take on the evidence of the revised step.
+  expect(run.printed).not.toContain("↻ • T5");
   expect(run.leftBehind()).toEqual(["thread-2.html"]);
   expect(run.read("thread.html")).toBe("mine");
-  expect(run.read("thread-2.html")).toContain("backfill-tax");
+  expect(run.read("thread-2.html")).toContain("cut the pool to 5");
 });
 
 test("a denial keeps the tool from running and changes the answer, and stray lines decide nothing", async () => {
   const run = startDemo(["--fast"]);
   run.child.stdin.end("what?\r\n\r\n/purge\r\n/deny\r\n/approve\r\n");
   expect(await run.code).toBe(0);
-  expect(run.printed).toMatch(inOrder("Denied by you", "Pausing it was denied", "Saved"));
-  expect(run.printed).not.toMatch(/restarted|paused|demo approves/);
+  expect(run.printed).toMatch(inOrder("Denied by you", "The rollback was denied", "Saved"));
+  expect(run.printed).not.toMatch(/restarted|is live|Resolved|demo approves/);
 });
 
 test("a pipe that stays open and silent does not hang it", async () => {
@@ -85,12 +88,12 @@ test("a pipe that stays open and silent does not hang it", async () => {
 test("/exit and a signal each end it early, with nothing left behind", async () => {
   const [exited, interrupted] = [startDemo(["--fast"]), startDemo([])];
   exited.child.stdin.end("/exit\n");
-  await until("the question", () => interrupted.printed.includes("why is checkout slow?"));
+  await until("the alert", () => interrupted.printed.includes("An alert comes in"));
   interrupted.child.kill("SIGINT");
   for (const run of [exited, interrupted]) {
     expect(await run.code).toBe(0);
     expect(run.printed).toContain("model was scripted");
-    expect(run.printed).not.toMatch(/restarted|paused|Error|failed/);
+    expect(run.printed).not.toMatch(/restarted|is live|Error|failed/);
     expect(run.leftBehind()).toEqual([]);
   }
 });

@@ -154,7 +154,7 @@ export class Conversation {
 }
 
 /** These buttons do what the commands of the same name do. */
-const HAS_OWN_COMMAND = /^(?:stop|dispute)(?:-|$)/;
+const HAS_OWN_COMMAND = /^(?:stop|dispute|challenge)(?:-|$)/;
 
 /** Alone, these press the latest request's button. With a call's label, they are the commands. */
 const DECISIONS = ["approve", "deny"];

@@ -1,15 +1,21 @@
 // Runs the real bot on a temporary store, with the controls that the demo needs to pause it and wait for it.
 
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { InputHandlers } from "../../chat/terminal/console.js";
 import { createTerminalAdapter } from "../../chat/terminal/index.js";
 import { cyan, prefixed } from "../../chat/terminal/style.js";
 import { readConfig } from "../../config/index.js";
+import { workOnQueue } from "../../features/hooks/queue.js";
+import { readDelivery } from "../../features/hooks/senders/index.js";
+import { allHooks, enqueue, hookKey } from "../../features/hooks/store.js";
 import { assembleBot } from "../../runtime/assemble.js";
 import { ChangeNotifier } from "../../util/change-notifier.js";
 import { silentLogger } from "../../util/logger.js";
-import { scriptedModel, TURNS } from "./model.js";
+import { demoChannel } from "./channel.js";
+import { RUNBOOK, SCRIPTS, TOOLS } from "./incident.js";
+import { scriptedModel } from "./model.js";
 import { demoTools } from "./tools.js";
 
 const POLL_MS = 20;
@@ -27,7 +33,10 @@ export async function startDemoBot({
   leaving: AbortController;
 }) {
   const { signal } = leaving;
-  const pace = (ms: number, until: AbortSignal) => sleep(fast ? 0 : ms, undefined, { signal: until });
+  let isHurried = false;
+  let clockOffset = 0;
+  const now = () => Date.now() + clockOffset;
+  const pace = (ms: number, until: AbortSignal) => sleep(fast || isHurried ? 0 : ms, undefined, { signal: until });
   const narrate = (text: string) => terminal.remark(prefixed(text, `${cyan("┃")} `));
   const viewer = new Viewer({ isTerminal: process.stdin.isTTY === true, leaving, narrate });
   const terminal = createTerminalAdapter({
@@ -43,23 +52,23 @@ export async function startDemoBot({
 
   const config = readConfig({
     THINKTHREAD_MODEL: "scripted",
+    THINKTHREAD_PRICES: JSON.stringify({ scripted: { input: 0, output: 0 } }),
     THINKTHREAD_TOOLS_DIR: join(folder, "tools"),
     THINKTHREAD_MCP_CONFIG: join(folder, "mcp_config.json"),
     THINKTHREAD_SKILLS_DIR: join(folder, "skills"),
     THINKTHREAD_KNOWLEDGE_DIR: join(folder, "knowledge"),
     THINKTHREAD_DATA_DIR: folder,
   });
-  const query = { hasStarted: false, done: new ChangeNotifier() };
-  const holdQuery = (until: AbortSignal) => {
-    query.hasStarted = true;
-    return query.done.next({ signal: until });
-  };
+  mkdirSync(join(folder, "skills/checkout-latency"), { recursive: true });
+  writeFileSync(join(folder, "skills/checkout-latency/SKILL.md"), RUNBOOK);
+  const { adapter, configure, sayEarlier } = demoChannel(terminal, now);
   const bot = await assembleBot(
     { ...config, policyFile: join(folder, "thinkthread.yaml") },
     {
-      adapters: [terminal],
-      model: scriptedModel(TURNS, pace),
-      tools: demoTools(pace, holdQuery),
+      adapters: [adapter],
+      model: scriptedModel(SCRIPTS, pace),
+      tools: demoTools(TOOLS, pace),
+      now,
       storeDir: folder,
       logger: { ...silentLogger, error: (_fields: unknown, message: string) => console.error(message) },
     },
@@ -72,15 +81,29 @@ export async function startDemoBot({
     viewer,
     narrate,
     pause: (ms: number) => pace(ms, signal),
-    /** Runs `happen` during the first run. The metrics query waits for it, so this also works with --fast. */
-    async midRun(happen: () => Promise<void>) {
-      while (!query.hasStarted) await sleep(POLL_MS, undefined, { signal });
+    configure,
+    sayEarlier,
+    setClock(time: number) {
+      clockOffset = time - Date.now();
+    },
+    /** Runs `happen` with none of the model's or the tools' pauses. */
+    async hurry(happen: () => Promise<void>) {
+      isHurried = true;
       await happen();
-      query.done.notify();
+      isHurried = false;
+    },
+    /** Hands a webhook's body to the bot as its route would, so that the demo needs no port. */
+    async deliver(name: string, body: object) {
+      const { services } = bot;
+      const hook = await allHooks(services).get(hookKey(name));
+      const request = { headers: {}, query: "", body: Buffer.from(JSON.stringify(body)) };
+      const report = hook && readDelivery(hook.kind, request, []);
+      if (!report) throw new Error(`The hook ${name} did not take the demo's alert.`);
+      await workOnQueue(services, await enqueue(services, hook, report), signal);
     },
     /** Resolves once the bot has done and shown all that it can without a person. */
     async settled() {
-      const { store, now } = bot.services;
+      const { store } = bot.services;
       do await sleep(POLL_MS, undefined, { signal });
       while ((await store.backend.due(now())).length > 0 || !bot.isIdle);
     },
@@ -94,7 +117,6 @@ const LEAVE = /^\/?(exit|quit|stop|q)$/i;
 const DECISIONS = {
   "/approve": /^\/?(approve|yes|y)$/i,
   "/deny": /^\/?(deny|no|n)$/i,
-  "/always-allow": /^\/?always[- ]allow$/i,
 };
 
 /** Reads what the person watching types. The script cannot answer them, so they can only approve, deny or leave. */
