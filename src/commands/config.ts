@@ -5,7 +5,7 @@ import { commandsOf } from "../bot/feature.js";
 import { download } from "../bot/platform.js";
 import { escapeMarkdown, inlineCode } from "../chat/markdown/escape.js";
 import type { Config } from "../config/index.js";
-import type { LayeredSettings, SettingRules } from "../domain/policy.js";
+import type { LayeredSettings, SettingRules, StoredSettings } from "../domain/policy.js";
 import type { Settings } from "../domain/settings.js";
 import { decodeLarge } from "../secrets/large.js";
 import { needsAdmin } from "../toolbox/toolset.js";
@@ -101,19 +101,38 @@ async function set(
     if (NONE.test(text) && inFile) change = setTo(emptyValue(name, setting, services.config));
     else if (!NONE.test(text) && !INHERIT.test(text))
       change = await setting.parse(setting.takesFile ? asTyped : text, contextOf(request));
-    await channel.changeSettings(
-      (own, inherited) => ({ [name]: change(own[name], inherited[name]) }),
-      (before, after) => {
-        if (request.role !== "admin" && setting.widens?.(before, after))
-          throw new UserError(`Only an admin can widen ${name}. An owner can only narrow it.`);
-      },
-    );
+    const isOwner = request.role !== "admin";
+    const refuseWidening = (before: Settings, after: Settings) => {
+      if (isOwner && setting.widens?.(before, after))
+        throw new UserError(`Only an admin can widen ${name}. An owner can only narrow it.`);
+    };
+    await channel.changeSettings((own, inherited, stored) => {
+      const value = change(own[name], inherited[name]);
+      // An owner's copy of what the file grants would outlast the file's line.
+      if (setting.layOver && value !== undefined) refuseWidening(own, { ...own, [name]: value });
+      const others = stored.byOwner?.filter((other) => other !== name) ?? [];
+      const isOwners = isOwner && restsOnInherited(name, setting, value, inherited, stored);
+      return { [name]: value, byOwner: isOwners ? [...others, name] : stored.byOwner && others };
+    }, refuseWidening);
   } catch (error) {
     if (!(error instanceof SetInFile)) throw error;
     throw new UserError(
       `${error.message} It is set in ${inFile?.join(" and ")}, so change it there. "config ${name} default" drops what was set in chat.`,
     );
   }
+}
+
+/** Whether an owner's value must give way when the inherited one narrows. It need not if it narrows an admin's. */
+function restsOnInherited(
+  name: keyof Settings,
+  { widens, layOver }: Setting<unknown>,
+  value: unknown,
+  inherited: Settings,
+  stored: StoredSettings,
+): boolean {
+  if (!widens || layOver || value === undefined) return false;
+  const replacesAdmins = stored[name] !== undefined && !stored.byOwner?.includes(name);
+  return !replacesAdmins || !widens(inherited, { ...inherited, [name]: value });
 }
 
 /** What to store so that the file's value no longer counts, where the setting has such a value. */

@@ -82,10 +82,17 @@ export interface LayeredSettings {
   sources: ReadonlyMap<string, string[]>;
 }
 
+/** What chat has set in a channel. */
+export interface StoredSettings extends Partial<Settings> {
+  /** The settings whose value an owner gave. Each counts only while it is no wider than the one that it replaces. */
+  byOwner?: string[];
+}
+
 export const IN_CHAT = "chat";
 
 /** The built-in values, then the file's lines, then what was set in chat. */
-export function layerSettings(rules: SettingRules, values: PolicyValue[], own: Partial<Settings>): LayeredSettings {
+export function layerSettings(rules: SettingRules, values: PolicyValue[], stored: StoredSettings): LayeredSettings {
+  const { byOwner = [], ...own } = stored;
   const sources = new Map<string, string[]>();
   const addSource = (name: string, source: string) =>
     sources.set(name, [...((rules.layOver.has(name) && sources.get(name)) || []), source]);
@@ -98,9 +105,16 @@ export function layerSettings(rules: SettingRules, values: PolicyValue[], own: P
   const inheritedSources = new Map(sources);
   const settings = { ...inherited };
   for (const [name, value] of Object.entries(own)) {
-    if (value === undefined) continue;
+    if (value === undefined || byOwner.includes(name)) continue;
     const layOver = sources.has(name) ? rules.layOver.get(name) : undefined;
     Object.assign(settings, { [name]: layOver ? layOver(inherited[name as keyof Settings], value) : value });
+    addSource(name, IN_CHAT);
+  }
+  const granted = { ...settings };
+  for (const name of byOwner) {
+    const value = own[name as keyof Settings];
+    if (value === undefined || rules.widens.get(name)?.(granted, { ...granted, [name]: value })) continue;
+    Object.assign(settings, { [name]: value });
     addSource(name, IN_CHAT);
   }
   return { settings, inherited, inheritedSources, sources };

@@ -1,7 +1,7 @@
 // All that one channel owns. Every collection's name ends in the channel's key, which is what keeps channels apart.
 
 import { type Channel, channelKey, type Place, parentOf, parseThreadId, threadId } from "../domain/identity.js";
-import type { LayeredSettings, Policy, SettingRules } from "../domain/policy.js";
+import type { LayeredSettings, Policy, SettingRules, StoredSettings } from "../domain/policy.js";
 import { inheritedValues, layerSettings } from "../domain/policy.js";
 import type { Settings } from "../domain/settings.js";
 import type { ChannelStore } from "../domain/tool.js";
@@ -71,13 +71,13 @@ export class ChannelData {
    * and after, and throws to refuse the change.
    */
   async changeSettings(
-    change: (own: Settings, inherited: Settings) => Partial<Settings>,
+    change: (own: Settings, inherited: Settings, stored: StoredSettings) => StoredSettings,
     check?: (before: Settings, after: Settings) => void,
   ): Promise<void> {
     const layer = await this.#layering();
     await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => {
       const { settings, inherited } = layer(stored);
-      const changed = { ...stored, ...change({ ...this.options.rules.builtIn, ...stored }, inherited) };
+      const changed = { ...stored, ...change({ ...this.options.rules.builtIn, ...stored }, inherited, stored) };
       check?.(settings, layer(changed).settings);
       return changed;
     });
@@ -158,11 +158,12 @@ export class ChannelData {
   /** Erases all but the threads, the features' collections, and the settings that `keeps` picks. */
   async erase(keeps: KeepsSetting = () => false): Promise<void> {
     const layer = await this.#layering();
-    await this.collection<Partial<Settings>>("settings").update(CURRENT, (stored = {}) => {
+    await this.collection<StoredSettings>("settings").update(CURRENT, (stored = {}) => {
       const { settings } = layer(stored);
       const without = (name: string) => layer({ ...stored, [name]: undefined }).settings;
       const kept = Object.entries(stored).filter(([name]) => keeps(name, settings, without(name)));
-      return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+      const byOwner = stored.byOwner?.filter((name) => kept.some(([key]) => key === name));
+      return kept.length > 0 ? { ...Object.fromEntries(kept), byOwner } : undefined;
     });
     await Promise.all(CORE_KINDS.map((kind) => this.drop(kind)));
   }

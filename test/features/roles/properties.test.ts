@@ -116,6 +116,9 @@ async function open({ admins, allowedUsers, isDirect, isLookupDown, ...file }, m
       const change = (filter) => ({ allow: [], ...filter, deny: [...(filter?.deny ?? []), name] });
       parsed.policy.defaults.push({ name: "tools", source: "a later line", change });
     },
+    async rewrite(next: string) {
+      Object.assign(parsed, await parsePolicy(next, "thinkthread.yaml", { ...bot.services, features: FEATURES }));
+    },
     settings: () => services.channelData(channel).settings(),
     /** Gives whether the person was let through to the command. */
     async give(id: string, text: string) {
@@ -235,4 +238,38 @@ test("an owner's narrowing does not lift what the file denies later", async () =
   expect(await here.toolsFor(["U0000BEN"], TOOLS)).toEqual(["orders"]);
   expect(await here.give("U0000ANA", "config tools allow pay_read")).toBe(true);
   expect(await here.toolsFor(["U0000BEN"], TOOLS)).toEqual(["pay_read"]);
+});
+
+const A_DM = { admins: ["U0000ANA"], allowedUsers: [], isDirect: true, restrict: [], denied: [], blocked: [] };
+
+test.each([
+  ["models claude-b", "model claude-b", "{}"],
+  ["models claude-b", "models claude-b", "{}"],
+  ["models claude-b", "fallback claude-b", "{}"],
+  ["models claude-b", "challenger claude-b", "{}"],
+  ["budget 900", "budget 800", "{budget: 1}"],
+  ["sites *.a.example", "sites x.a.example", "{}"],
+  ["allowed orders", "allowed add orders", "{}"],
+  ["approvers asker", "approvers asker", "{}"],
+  ["budget 1", "owners U0000BEN", "{budget: 1}"],
+])("once the file drops %s, an owner's earlier `config %s` does not keep it", async (line, command, later) => {
+  const world = { ...A_DM, owners: ["U0000BEN"], switchedOn: [] };
+  const [here, untouched] = [await open(world, [line]), await open(world, [line])];
+  for (const text of [`config ${command}`, "purge channel"]) await here.give("U0000BEN", text);
+  for (const each of [here, untouched]) await each.rewrite(`defaults: ${later}`);
+  expect(await here.settings()).toEqual(await untouched.settings());
+});
+
+test("an owner can narrow what the file or an admin gives, and an admin's value outlasts the file's", async () => {
+  const here = await open({ ...A_DM, owners: [], switchedOn: [] }, ["budget 10"]);
+  const budgets = [];
+  for (const [id, usd] of [
+    ["U0000BEN", 5],
+    ["U0000ANA", 100],
+    ["U0000BEN", 50],
+  ]) {
+    await here.give(id, `config budget ${usd}`);
+    budgets.push((await here.settings()).budget);
+  }
+  expect(budgets).toEqual([5, 100, 50]);
 });
