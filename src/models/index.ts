@@ -9,7 +9,7 @@ import { findPackage } from "../util/optional-package.js";
 import type { ModelCheck } from "./check.js";
 import type { Backoff } from "./retries.js";
 import type { VendorClient } from "./vendor-client.js";
-import { routeOf, type Vendor } from "./vendors.js";
+import { routeOf, type Vendor, whyBadPrefix } from "./vendors.js";
 
 export interface Router extends Required<Model> {
   /** Loads the model's vendor, so that the first question does not wait for it. */
@@ -22,6 +22,8 @@ export interface Router extends Required<Model> {
 export function whatIsMissing(config: Config, model: string, envFile = resolve(".env")): string | undefined {
   const { vendor, id } = routeOf(model);
   if (!id) return `The model's id is missing after "${model}".`;
+  const badPrefix = whyBadPrefix(model, config);
+  if (badPrefix) return badPrefix;
   return [vendor.lacks(config, envFile), lacksSdk(vendor)].filter(Boolean).join(" ") || undefined;
 }
 

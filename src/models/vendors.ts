@@ -1,4 +1,5 @@
 // The vendors, by the prefix of their models' ids. This file imports no SDK: each is loaded on first use.
+import leven from "leven";
 import { CLOUD_SDKS } from "../config/clouds.js";
 import type { Config } from "../config/index.js";
 import type { Endpoint } from "./claude/client.js";
@@ -97,4 +98,17 @@ export function routeOf(model: string): { vendor: Vendor; id: string } {
   const [, prefix = "", id = ""] = /^(\w+):(.*)$/.exec(model) ?? [];
   const vendor = BY_PREFIX.get(prefix.toLowerCase());
   return vendor ? { vendor, id } : { vendor: anthropic, id: model };
+}
+
+/**
+ * An id with a mistyped prefix would send the conversation to Claude. Only a server at ANTHROPIC_BASE_URL can have ids
+ * such as `qwen3:8b` or `openai/gpt-5`.
+ */
+export function whyBadPrefix(model: string, { baseUrl }: Config): string | undefined {
+  const [start, prefix = ""] = /^([\w-]+)[:/]/.exec(model) ?? [];
+  if (!start || routeOf(model).vendor !== anthropic) return undefined;
+  const prefixes = [...BY_PREFIX.keys()];
+  const isNearMiss = start.endsWith(":") && prefixes.some((known) => leven(known, prefix.toLowerCase()) <= 2);
+  if (baseUrl && !isNearMiss) return undefined;
+  return `"${start}" is not a vendor's prefix. There are ${prefixes.join(":, ")}:, and Claude's own API needs none.`;
 }

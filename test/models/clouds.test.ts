@@ -172,6 +172,10 @@ it.each([
   ["vertex:claude-sonnet-5-6", {}, /CLOUD_ML_REGION is not set/],
   ["foundry:claude-sonnet-5-6", { ANTHROPIC_API_KEY: "key" }, /ANTHROPIC_FOUNDRY_API_KEY is not set/],
   ["foundry:claude-sonnet-5-6", { ANTHROPIC_FOUNDRY_API_KEY: "key" }, /ANTHROPIC_FOUNDRY_RESOURCE is not set/],
+  ["ollama:llama3", { ANTHROPIC_API_KEY: "key" }, /"ollama:" is not a vendor's prefix/],
+  ["openai/gpt-5", { ANTHROPIC_API_KEY: "key" }, /"openai\/" is not a vendor's prefix/],
+  ["opnai:gpt-5", { ANTHROPIC_API_KEY: "key", ANTHROPIC_BASE_URL: "http://127.0.0.1:1" }, /"opnai:" is not/],
+  ["qwen3:8b", { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" }, /^(?!.*prefix).*ANTHROPIC_API_KEY is not set/],
 ])("says what %s lacks with %j", (model, env, why) => {
   expect(routerFor(model, env).router.whyUnusable(model)).toMatch(why);
 });

@@ -7,7 +7,7 @@ import { call, integer, say, think } from "../fakes/claude.js";
 import type { OpenAiReply } from "../fakes/openai.js";
 import { until } from "../support/until.js";
 import { followUp, invalid, tool, user } from "./claude/support.js";
-import { IMAGE, PDF, routerFor, using, VENDORS } from "./support.js";
+import { claudeVendor, IMAGE, PDF, routerFor, using, VENDORS } from "./support.js";
 
 const callsIn = ({ content }: ModelReply) => content.filter(({ type }) => type === "tool_use");
 const half = [say("Half")];
@@ -176,4 +176,11 @@ it("runs one tool loop through all three APIs of aimock, which is not our code",
       expect(textIn(content)).toBe("There are 12.");
     }
   }
+});
+
+it("estimates the usage that a gateway to Claude leaves out", async () => {
+  const { api, ask } = await using(claudeVendor());
+  api.script({ blocks: [say("word ".repeat(80))], usage: { input_tokens: undefined, output_tokens: undefined } });
+  const { usage } = await ask({ messages: [{ role: "user", content: [say("word ".repeat(800)), IMAGE] }] });
+  expect([usage.input, usage.output]).toEqual([expect.closeTo(2500, -2.5), expect.closeTo(100, -1)]);
 });

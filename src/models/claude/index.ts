@@ -1,8 +1,9 @@
 // Implements the Model interface with Claude's Messages API.
 import type Anthropic from "@anthropic-ai/sdk";
-import { ModelError, type ModelRequest, type ReplyBlock } from "../../domain/model.js";
+import { ModelError, type ModelReply, type ModelRequest, type ReplyBlock } from "../../domain/model.js";
 import type { SearchHit } from "../../domain/tool.js";
 import { unlessAborted } from "../../util/abort.js";
+import { estimateTokens } from "../estimate.js";
 import { type Failure, toModelError } from "../faults.js";
 import { isClaude } from "../model-id.js";
 import { type RetrySettings, withRetries } from "../retries.js";
@@ -39,10 +40,8 @@ export function claudeAt(endpoint: Endpoint, options: RetrySettings): Required<V
       const body = buildRequest(request, capabilities, features);
       const readsThinkTags = capabilities.guessed || !isClaude(request.model);
       try {
-        return await readReply(await endpoint.open(body, replyOptions.signal), {
-          ...replyOptions,
-          readsThinkTags,
-        });
+        const events = await endpoint.open(body, replyOptions.signal);
+        return withUsage(await readReply(events, { ...replyOptions, readsThinkTags }), body);
       } catch (error) {
         throw toMediaError(endpoint.describe(error, request.model), request, body) ?? error;
       }
@@ -88,6 +87,16 @@ export function claudeAt(endpoint: Endpoint, options: RetrySettings): Required<V
       }
     },
   };
+}
+
+/** A gateway may report no usage, which would let every reply pass the budgets. */
+function withUsage(reply: ModelReply, body: object): ModelReply {
+  if (Object.values(reply.usage).some(Boolean)) return reply;
+  const withDataUrls = JSON.stringify(body, (_key, value) =>
+    value?.type === "base64" ? `data:${value.media_type};base64,${value.data}` : value,
+  );
+  const [input, output] = [estimateTokens(JSON.parse(withDataUrls)), estimateTokens(reply.content)];
+  return { ...reply, usage: { ...reply.usage, input, output } };
 }
 
 /**

@@ -4,6 +4,7 @@ import type { Stream } from "openai/core/streaming";
 import { mediaIn } from "../../agent/repair.js";
 import { isSummary, ModelError, type ModelReply, type ModelRequest, type ReplyOptions } from "../../domain/model.js";
 import { runProbe } from "../check.js";
+import { estimateTokens } from "../estimate.js";
 import { toModelError } from "../faults.js";
 import { suspectMedia } from "../media.js";
 import { type RetrySettings, type WatchedAttempt, withRetries } from "../retries.js";
@@ -14,7 +15,7 @@ import { createOpenAiClient, eventsOf, type OpenAiConnection } from "./client.js
 import { fullId, type OpenAiRequest } from "./conversation.js";
 import { describeOpenAiFailure, wordsOf } from "./faults.js";
 import { type Quirk, Quirks, quirksOfId } from "./quirks.js";
-import { estimateTokens, type Streamed, type StreamReader, toReply, usageOf } from "./reply.js";
+import { type Streamed, type StreamReader, toReply, usageOf } from "./reply.js";
 import { responsesBody } from "./responses-request.js";
 import { ResponsesReader } from "./responses-stream.js";
 

@@ -1,8 +1,9 @@
 // Turns what either API streamed into the stored blocks, which have the Messages API's shape.
 import { randomUUID } from "node:crypto";
 import type { Draft, ModelReply, ReasoningBlock, ReplyBlock, Usage } from "../../domain/model.js";
-import { mapStrings, stringsIn } from "../../util/json.js";
+import { mapStrings } from "../../util/json.js";
 import { parseInput } from "../call-input.js";
+import { BYTES_PER_TOKEN, estimateTokens } from "../estimate.js";
 import { BrokenReply } from "../faults.js";
 import { fullId } from "./conversation.js";
 
@@ -31,20 +32,6 @@ export interface StreamReader<Event> {
   readonly draft: Draft;
   result(): Streamed;
 }
-
-const BYTES_PER_TOKEN = 4;
-const TOKENS_PER_IMAGE = 1500;
-/** A PDF is read as text and as a picture of each page. */
-const PDF_BYTES_PER_TOKEN = 40;
-
-function tokensIn(text: string): number {
-  if (text.startsWith("data:image/")) return TOKENS_PER_IMAGE;
-  if (text.startsWith("data:application/pdf")) return Math.max(TOKENS_PER_IMAGE, text.length / PDF_BYTES_PER_TOKEN);
-  return Buffer.byteLength(text) / BYTES_PER_TOKEN;
-}
-
-export const estimateTokens = (value: unknown) =>
-  Math.ceil(stringsIn(value).reduce((sum, text) => sum + tokensIn(text), 0));
 
 const amountIn = (value: unknown) => (typeof value === "number" && value > 0 && value < Infinity ? value : 0);
 
