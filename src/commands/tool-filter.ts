@@ -48,12 +48,13 @@ export const toolFilter: Setting<ToolFilter | undefined> = {
     }
     return (current = ALL, inherited = ALL) => {
       const lifted = verb === "allow" ? names.filter((name) => isCovered(name, inherited.deny)) : current.lifted;
-      return { ...change(current, names), ...(lifted?.length && { lifted }) };
+      const added = verb === "allow" ? names.filter((name) => !isCovered(name, allowed(inherited))) : current.added;
+      return { ...change(current, names), ...(lifted?.length && { lifted }), ...(added?.length && { added }) };
     };
   },
   layOver(inherited = ALL, own = ALL) {
-    const allowed = own.allow.length > 0 ? { ...allowOnly(inherited, own.lifted ?? []), allow: own.allow } : inherited;
-    const filter = switchOff(switchOn(allowed, own.on ?? []), own.deny);
+    const narrowed = own.allow.length > 0 ? allowedByBoth(inherited, own) : inherited;
+    const filter = switchOff(switchOn(narrowed, own.on ?? []), own.deny);
     return { ...filter, exceptions: [...(filter.exceptions ?? []), ...(own.exceptions ?? [])] };
   },
   widens: (before, after) => !isWithin(after.tools ?? ALL, before.tools ?? ALL),
@@ -62,9 +63,19 @@ export const toolFilter: Setting<ToolFilter | undefined> = {
 /** A pattern that matches the text of another matches every name that the other does. */
 const isCovered = (pattern: string, by: string[]) => by.some((other) => matchesPattern(pattern, other));
 
+const allowed = ({ allow }: ToolFilter) => (allow.length > 0 ? allow : ["*"]);
+
+/** Chat's `allow` over the file's, which may have narrowed since. */
+function allowedByBoth(inherited: ToolFilter, own: ToolFilter): ToolFilter {
+  const granted = [...allowed(inherited), ...(own.added ?? []), ...(own.on ?? [])];
+  const kept = own.allow.filter((name) => isCovered(name, granted));
+  const allow = [...kept, ...inherited.allow.filter((name) => isCovered(name, own.allow) && !isCovered(name, kept))];
+  // An empty list would allow every tool.
+  return allow.length > 0 ? { ...allowOnly(inherited, own.lifted ?? []), allow } : switchOff(inherited, ["*"]);
+}
+
 /** Whether `filter` surely permits nothing that `outer` does not, even a tool that is yet to come. */
 function isWithin(filter: ToolFilter, outer: ToolFilter): boolean {
-  const allowed = ({ allow }: ToolFilter) => (allow.length > 0 ? allow : ["*"]);
   const isStillDenied = (denied: string) => {
     const isNoNewException = (name: string) => isCovered(name, exceptionsTo(outer, denied));
     return filter.deny.some((entry) => isSame(entry, denied) && exceptionsTo(filter, entry).every(isNoNewException));
@@ -86,6 +97,7 @@ const without = (list: string[], names: string[]) =>
 /** Undoes what is inherited now, by name, so that a tool which the file denies later is denied. */
 const lifting = ({ allow, deny }: ToolFilter): ToolFilter => ({
   allow: allow.length > 0 ? ["*"] : [],
+  ...(allow.length > 0 && { added: ["*"] }),
   deny: [],
   on: deny,
 });

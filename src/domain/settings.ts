@@ -48,6 +48,8 @@ export interface ToolFilter {
   exceptions?: { name: string; to: string }[];
   /** In chat, the names in `allow` that the policy file denied when they were given. Only these lift its denials. */
   lifted?: string[];
+  /** In chat, the names in `allow` that the file's `allow` left out when they were given. Only these go beyond it. */
+  added?: string[];
 }
 
 /** What runs without asking: a whole tool, by its name, or one tool with one input. */

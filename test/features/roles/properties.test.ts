@@ -273,3 +273,16 @@ test("an owner can narrow what the file or an admin gives, and an admin's value 
   }
   expect(budgets).toEqual([5, 100, 50]);
 });
+
+test.each([
+  ["pay_read orders", "orders", ["orders"]],
+  ["pay_*", "pay_list orders", ["pay_list"]],
+  ["pay_read", "orders", []],
+])("an owner's `allow %s` stays within the file's later `allow %s`", async (own, later, expected) => {
+  const here = await open({ ...A_DM, owners: [], switchedOn: [] });
+  await here.give("U0000BEN", `config tools allow ${own}`);
+  await here.rewrite(`defaults:\n  tools: allow ${later}`);
+  expect(await here.toolsFor(["U0000BEN"], TOOLS)).toEqual(expected);
+  await here.give("U0000ANA", "config tools allow pay_read");
+  expect(await here.toolsFor(["U0000BEN"], TOOLS)).toEqual(["pay_read"]);
+});
