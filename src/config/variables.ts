@@ -255,7 +255,7 @@ export const SECTIONS = {
       "THINKTHREAD_DATA_DIR",
       text,
       "./data",
-      "The embedded store and OAuth tokens. It is created when needed.",
+      "The built-in store and OAuth tokens. It is created when needed.",
     ),
   },
   Access: {
@@ -291,21 +291,6 @@ export const SECTIONS = {
       "50",
       "Model turns in a run, before a last one without tools.",
     ),
-    maxChatMessages: defaulted(
-      "THINKTHREAD_MAX_CHAT_MESSAGES",
-      count(2),
-      "500",
-      "Messages from one `read_chat` call, which says how to get the next.",
-    ),
-    alertRunsPerHour: defaulted(
-      "THINKTHREAD_ALERT_RUNS_PER_HOUR",
-      count(0),
-      "20",
-      "Runs that alerts may start in one channel in an hour. Later alerts get an Investigate button.",
-    ),
-    maxReminders: defaulted("THINKTHREAD_MAX_REMINDERS", count(0), "100", "Reminders and watches in one channel."),
-    maxReminderDays: defaulted("THINKTHREAD_MAX_REMINDER_DAYS", amount(0), "366", "How far ahead a reminder may be."),
-    maxWatchHours: defaulted("THINKTHREAD_MAX_WATCH_HOURS", amount(0), "24", "How long a watch may last."),
     runBudgetUsd: defaulted("THINKTHREAD_RUN_BUDGET_USD", amount(0), "2", "Dollars for one run."),
     dailyBudgetUsd: defaulted(
       "THINKTHREAD_DAILY_BUDGET_USD",
@@ -334,7 +319,7 @@ export const SECTIONS = {
   Limits: {
     maxQuestionChars: defaulted("THINKTHREAD_MAX_QUESTION_CHARS", count(1), "100000", "Characters in a question."),
     maxAttachments: defaulted("THINKTHREAD_MAX_ATTACHMENTS", count(0), "10", "Files read for one mention."),
-    maxAttachmentMb: defaulted("THINKTHREAD_MAX_ATTACHMENT_MB", amount(0), "20", "The size of each."),
+    maxAttachmentMb: defaulted("THINKTHREAD_MAX_ATTACHMENT_MB", amount(0), "20", "The size of each attached file."),
     maxUnpackedMb: defaulted(
       "THINKTHREAD_MAX_UNPACKED_MB",
       amount(0.001),
@@ -399,7 +384,27 @@ export const SECTIONS = {
       "32",
       "Live processes of MCP servers that are not shared. The longest idle makes room, and if none is idle a call waits.",
     ),
-    maxFilesMb: defaulted("THINKTHREAD_MAX_FILES_MB", amount(0), "200", "A channel's files."),
+    maxFilesMb: defaulted(
+      "THINKTHREAD_MAX_FILES_MB",
+      amount(0),
+      "200",
+      "The size of all of a channel's files together.",
+    ),
+    maxChatMessages: defaulted(
+      "THINKTHREAD_MAX_CHAT_MESSAGES",
+      count(2),
+      "500",
+      "Messages from one `read_chat` call, which says how to get the next.",
+    ),
+    alertRunsPerHour: defaulted(
+      "THINKTHREAD_ALERT_RUNS_PER_HOUR",
+      count(0),
+      "20",
+      "Runs that alerts may start in one channel in an hour. Later alerts get an Investigate button.",
+    ),
+    maxReminders: defaulted("THINKTHREAD_MAX_REMINDERS", count(0), "100", "Reminders and watches in one channel."),
+    maxReminderDays: defaulted("THINKTHREAD_MAX_REMINDER_DAYS", amount(0), "366", "How far ahead a reminder may be."),
+    maxWatchHours: defaulted("THINKTHREAD_MAX_WATCH_HOURS", amount(0), "24", "How long a watch may last."),
     approvalHours: defaulted(
       "THINKTHREAD_APPROVAL_HOURS",
       amount(0.0001),
@@ -422,7 +427,7 @@ export const SECTIONS = {
     port: optional(
       "THINKTHREAD_PORT",
       count(1, 65_535),
-      "Serves /healthz, Slack over HTTP, and each webhook that has a THINKTHREAD_HOOK_<NAME>_SECRET. With neither of those two it serves /metrics. When empty, it is not opened.",
+      "The port for /healthz, Slack over HTTP, and each webhook that has a THINKTHREAD_HOOK_<NAME>_SECRET. It also serves /metrics, unless it takes Slack's events or webhooks. When empty, it is not opened.",
     ),
     publicUrl: optional(
       "THINKTHREAD_PUBLIC_URL",
