@@ -68,7 +68,9 @@ export async function pressResume({ log, subject, request }: ButtonPress): Promi
     throw new UserError("The thread has moved on since then.");
   const { services, channel, author } = request;
   if (run.halt.cause === "budget" && !(await isChosenApprover(services, channel, author, run)))
-    throw new UserError('Only an approver can go past a budget. "config approvers" shows who they are.');
+    throw new UserError(
+      'Only an approver can go past a budget, and being an owner is not enough. "config approvers" shows who they are.',
+    );
   await appendEvent(services, log.id, `resume:${subject}`, {
     type: "resumed",
     halt: run.halt.id,
