@@ -29,6 +29,15 @@ const CHARSETS: Record<string, string> = {
 /** The Latin charsets score almost alike on a short text, so a rarer one must beat Windows-1252 by this factor. */
 const CLEAR_LEAD = 1.5;
 const WESTERN = "Windows-1252";
+/** With no more different words than this outside ASCII, the detector's ranking is mostly chance. */
+const FEW_WORDS = 8;
+/** What a word in another charset looks like when it is read as Windows-1252. */
+const MISREAD_WORDS = [
+  /\P{ASCII}{3}/u, // Another script: "Привет" gives "Ïðèâåò".
+  /^[À-ÿ]\P{ASCII}$/u, // The same, in two bytes.
+  /\p{L}{2}[£¥³¹¼¾¿]|[£¥³¹¼¾¯]\p{L}/u, // A symbol for a letter: "Paweł" gives "Pawe³".
+  /[ðþý\x80-\x9F]|ì\p{L}/iu, // Rare in the West: "Doğan" gives "Doðan", and "město" gives "mìsto".
+];
 
 /**
  * Reads text in `charset`, or with none given in the one that it seems to be in. A BOM overrides the charset.
@@ -88,8 +97,9 @@ function evidentCharset(bytes: Uint8Array): "utf-8" | undefined {
 const firstNonAscii = (bytes: Uint8Array) => bytes.findIndex((byte) => byte > 0x7f);
 
 function detectCharset(bytes: Uint8Array): string {
-  const { chardet }: typeof import("jschardet") = require("jschardet");
   const sample = detectorSample(bytes);
+  if (isShortWestern(sample)) return WESTERN;
+  const { chardet }: typeof import("jschardet") = require("jschardet");
   const ranked = chardet.detectAll(sample, {
     includeEncodings: Object.keys(CHARSETS),
     compatNames: false,
@@ -101,6 +111,15 @@ function detectCharset(bytes: Uint8Array): string {
   const charset = CHARSETS[choice?.encoding ?? ""];
   // The charsets share many letters, and a German file should not be called Baltic where it makes no difference.
   return charset && decodeText(sample, charset) !== decodeText(sample, WESTERN) ? charset : WESTERN;
+}
+
+/** Whether there is too little for the detector to go by, and all of it reads well as Windows-1252. */
+function isShortWestern(sample: Uint8Array): boolean {
+  const text = sample.includes(0) ? undefined : decodeText(sample, WESTERN);
+  if (text === undefined) return false;
+  const unquoted = text.replace(/[’”»…]{1,3}(?![\p{L}\P{ASCII}])/gu, "");
+  const words = new Set(unquoted.split(/[\s\d!-/:-?]/).filter((word) => /\P{ASCII}/u.test(word)));
+  return words.size <= FEW_WORDS && ![...words].some((word) => MISREAD_WORDS.some((sign) => sign.test(word)));
 }
 
 /** Lines of plain ASCII are left out, since in an English log they outvote the few that show the charset. */

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { createSinglebyteEncoder } from "@exodus/bytes/single-byte.js";
 import { expect, test } from "vitest";
 import { decodeFile, decodeText, needsDetector } from "../../src/util/decode.js";
 
@@ -54,6 +55,27 @@ test.each([
     const bytes = Buffer.concat([Buffer.from(before), Buffer.from(hex, "hex")]);
     expect(decodeFile(bytes)).toEqual({ text: before + text, detected });
   }
+});
+
+test.each([
+  ...["“café”", "“ok”", "‘a’", "£5", "€5", "25°C", "µs", "©2024", "¿Qué?", "«\u00A0été\u00A0»", "“déjà…”"],
+  ...["Müller", "naïve", "Åsa", "été", "ÉTÉ", "à", "Ærø", "José,Peña", "½ cup", "“café”\n".repeat(50)],
+])("a few Western words are read as Windows-1252 (%#)", (text) => {
+  const bytes = createSinglebyteEncoder("windows-1252")(text);
+  expect(decodeFile(bytes)).toEqual({ text, detected: "Windows-1252" });
+});
+
+test.each([
+  ["日本", "93fa967b"],
+  ["東京", "938c8b9e"],
+  ["你好", "c4e3bac3"],
+  ["用户ID", "d3c3bba74944"],
+  ["서울", "bcadbfef"],
+  ["Привет", "cff0e8e2e5f2"],
+  ["město", "6dec73746f"],
+  ["ışık", "fdfefd6b"],
+])("%s is not taken for Western text, though it is short", (text, hex) => {
+  expect(decodeText(Buffer.from(hex, "hex"))).toBe(text);
 });
 
 test("valid UTF-8 never goes to the detector", () => {
