@@ -34,6 +34,8 @@ export function testFormat1(load: (dataDir: string) => Promise<Record<string, st
     THINKTHREAD_TOOLS_DIR: join(dataDir, "tools"),
     THINKTHREAD_MCP_CONFIG: join(dataDir, "mcp_config.json"),
     THINKTHREAD_LOG_LEVEL: "error",
+    // The tests share one bot, and between them send more than 60 messages from one person within seconds.
+    THINKTHREAD_QUESTIONS_PER_MINUTE: "1000",
   };
   const described = new Map<string, string>();
   beforeAll(async () => {
