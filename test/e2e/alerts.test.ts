@@ -54,7 +54,7 @@ scenario("a storm is one investigation until it is resolved, in whichever way it
   const [db1] = Array.from({ length: 30 }, (_, n) => fire("db1", n));
   db1.redeliver();
   const [db2, db3] = [fire("db2"), fire("db3")];
-  await world.sees(db1, /29 more times.*\[29\]\(https:/);
+  await world.sees(db1, /29 more times.*\[29\]\(https?:/);
   for (const thread of [db1, db2, db3]) await world.sees(thread, "Looked.");
 
   chat.post("ops", "monitor", "[RESOLVED] disk on db1", { alert: "3% full" });

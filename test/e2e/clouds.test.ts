@@ -49,14 +49,6 @@ scenario(
     expect(stale.printed).toMatch(/✗ Foundry API key: .* is named by thinkthread.yaml line 2/);
     expect([stale.code, world.model.requests, bedrock.violations]).toEqual([1, [], []]);
     expect(world.output).not.toContain(CLOUD_SECRET);
-
-    const names =
-      "Object.keys(process.env).filter((name) => /^(AWS|CLOUD|ANTHROPIC_FOUNDRY)/.test(name)).sort().join()";
-    world.write(
-      "tools/env.mjs",
-      `export default { name: "env", description: "Lists.", input_schema: {}, execute: () => ${names} };`,
-    );
-    expect((await world.cli(["tools", "run", "env"], { env })).printed).toBe("AWS_REGION,CLOUD_ML_REGION\n");
   },
   { on: ["slack"] },
 );

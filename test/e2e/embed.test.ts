@@ -13,7 +13,7 @@ scenario(
     const example = fileURLToPath(new URL("../../examples/embed.mjs", import.meta.url));
     const env = { HOME: dir, ANTHROPIC_API_KEY: "sk-ant-test-key", ANTHROPIC_BASE_URL: model.url };
     const { stdout } = await promisify(execFile)(process.execPath, [example], { cwd: dir, env });
-    expect(stdout).toContain("Twelve are in stock [T1].");
+    expect(stdout).toContain("Twelve are in stock (stock, sku: A1).");
     expect(model.requests[1]?.results[0]?.text).toContain('"units":12');
   },
   { on: ["slack"] },
@@ -21,7 +21,8 @@ scenario(
 
 test("the library exports its public API and nothing else", () => {
   const kit = ["createReasoningTools", "toAnthropicTools", "toBedrockTools", "toOpenAiTools"];
-  expect(Object.keys(library).sort()).toEqual(["ChatError", "createBot", "decodeText", "defineTool", ...kit].sort());
+  const forTools = ["decodeText", "defineTool", "escapeIfCsv", "resultTable"];
+  expect(Object.keys(library).sort()).toEqual(["ChatError", "createBot", ...forTools, ...kit].sort());
 });
 
 test("a bot with nowhere to listen says what to set", async () => {

@@ -30,7 +30,7 @@ test.each([
     laterWrites: [],
     last: [],
   });
-  expect(await fileUsesOf({ channel }, 0)).toEqual({
+  expect(await fileUsesOf({ channel }, 0, [])).toEqual({
     texts: expect.arrayContaining(["How many?", "And in b.csv?", code]),
     mayReadAny,
   });
