@@ -25,8 +25,14 @@ scenario("commands work by mention and by slash while the model is down", async 
   model.script({ status: 401, type: "authentication_error" });
   await world.start();
 
+  // Discord needs several messages for the whole list.
+  const help = /ask[\s\S]*new[\s\S]*help[\s\S]*status[\s\S]*tools[\s\S]*config/;
+  const helpThread = chat.post("ops", "ben", "@bot help");
+  await until("the whole list in the thread", () => help.test(chat.replies(helpThread).join("\n")));
+  chat.slash("ops", "ben", "/think help");
+  await until("the whole list in private", () => help.test(chat.asides.map(({ text }) => text).join("\n")));
+
   const expected = {
-    help: /ask[\s\S]*new[\s\S]*help[\s\S]*status[\s\S]*tools[\s\S]*config/,
     tools: /lookup[\s\S]*Failed to load[\s\S]*broken\.ts/,
     "tools lookup": /read-only[\s\S]*The lookup tool[\s\S]*"maximum": 7/,
     status: /Model: claude-sonnet-5-6[\s\S]*none in progress/,
