@@ -90,15 +90,21 @@ function sourceOf(results: Numbers[], inputs: number[], given: Float64Array): Ci
     rows: sum(results.map(({ rows }) => rows)),
     items: sum(results.map(({ items }) => items)),
     hasTimes: results.some(({ hasTimes }) => hasTimes),
+    hasShares: results.some(({ hasShares }) => hasShares),
   };
 }
 
 function isIn(figure: Figure, source: CitedNumbers, isWorkedOut: boolean): boolean {
   if (holds(source.all, figure) || holds(source.given, figure) || isCounted(figure, source)) return true;
   const isRelative = figure.readings.some(({ kind }) => kind === "percent" || kind === "ratio");
-  if (isWorkedOut && !isRelative && isDerived(figure, source.afterOneStep(), true)) return true;
+  // A percentage must have been worked out if the result states none.
+  const mayTakeTwoSteps = isRelative ? !source.hasShares : isWorkedOut;
+  if (mayTakeTwoSteps && isDerived(figure, source.afterOneStep(), isWorkedOut)) return true;
   if (isWorkedOut || isRelative) return isDerived(figure, source.operands, isWorkedOut);
-  return source.count <= FEW_NUMBERS && isDerived(figure, source.written, false);
+  return (
+    source.count <= (isPrecise(figure.readings[0]?.ranges[0]) ? SHORT_RESULT : FEW_NUMBERS) &&
+    isDerived(figure, source.written, false)
+  );
 }
 
 /** Whether it could come from counting rows, or from the time between two moments. */
@@ -154,12 +160,14 @@ function isDerived({ values: [value = 0], readings }: Figure, numbers: Float64Ar
       if (isDifference(range) || isSum(range)) return true;
       const [low, high] = range;
       const isUnconverted = range === ranges[0];
-      if (!isWorkedOut && !(isUnconverted && high - low < low * PRECISE)) return isPartOf(range, numbers);
+      if (!isWorkedOut && !(isUnconverted && isPrecise(range))) return isPartOf(range, numbers);
       const isPercentOfOther = isUnconverted && isProduct([low * 100, high * 100]);
       return isQuotient(range) || isProduct(range) || isPercentOfOther || isPerPeriod(range);
     }),
   );
 }
+
+const isPrecise = ([low, high]: Interval = [0, 0]) => high - low < low * PRECISE;
 
 /** As in 584 of 1,842 at a rate of 0.317. */
 const isPartOf = ([low, high]: Interval, numbers: Float64Array) =>

@@ -62,21 +62,9 @@ const NEAR_A_STATUS_CODE = {
 const SCOPE =
   /(?:\b(?:last|past|next|previous|prior|first|top|bottom|every|per|within|under|below|(?:less|fewer) than|at most|(?:no|not|never) (?:\w+ )?(?:more than|above|over|exceed\w*))|[<≤]=?) ?(?:the )?$/i;
 const GOAL = /^ (?:\w+ )?(?:slo|sla|target|goal|confidence|ci|percentile)\b/i;
-/** The model knows this without a result. */
-const KNOWN =
-  /\b(?:default|typical|usual|normal|standard|industry|benchmark|rule of thumb|anything)\w* (?:\w+ ){0,3}\W?$/i;
-/** Somebody else's yardstick, as in "the 0.1 that Google calls good". */
-const YARDSTICK = /^ (?:that |which )?(?:\w+ ){1,2}(?:calls|considers|recommends|advises|suggests)\b/i;
 /** The difference of two rates that were themselves worked out, which almost any result could give. */
-const PERCENTAGE_POINTS = /(?:pp|percentage points?)$/i;
-/** The gap before a figure that says the last one in other units, as in "23 cm (9 inches)". */
-const IN_OTHER_UNITS = /^(?: ?°?\p{L}{1,2})? \($|(?:, | ?— ?| \()(?:or|about|roughly|i\.e|~) ?$/u;
+const PERCENTAGE_POINTS = /(?:pp|points?|pts?)$/i;
 const ENDS_A_CLAUSE = /^\s*(?:[.,;!)]|$)/;
-const ADVICE =
-  /^(?:rais|increas|lower|reduc|cut|bump|set|scal|add|clear|delet|remov|drop|mov|switch|doubl|resiz)(?:e|[tp]?ing)?\b/i;
-/** What follows these words is advice or a forecast. */
-const SUPPOSING =
-  /\b(?:should|would|could|might|will|if|suggest|recommend\w*|propose|consider|try|expect|estimate|assum\w+|project(?:ed|s to)|forecast|extrapolat\w+|annuali[sz]\w+|on (?:track|pace)|at (?:this|that|the current) (?:rate|pace)|(?:raise|raising|increasing|lowering|bump|bumping|set|setting) (?:it|that|this|the))\b|\w['’](?:d|ll)\b/i;
 
 const ROUGHLY =
   /(?:\b(?:about|around|roughly|approx\w*|nearly|almost|close to|near|some|circa|ca|order of|etwa|rund|environ|unos)|[~≈]) ?$/i;
@@ -85,9 +73,7 @@ const AT_LEAST =
 
 /** `heading` is that of the table's column, when the text is a cell. */
 export function figuresIn(sentence: string, heading = ""): Figure[] {
-  const supposedFrom = ADVICE.test(sentence) ? 0 : sentence.search(SUPPOSING);
-  const reported = supposedFrom < 0 ? sentence : sentence.slice(0, supposedFrom);
-  const mentions = mentionsIn(reported.replace(DATE_OR_TIME, "…"));
+  const mentions = mentionsIn(sentence.replace(DATE_OR_TIME, "…"));
   const headingUnits = heading.split(/[\s(),/]+/).flatMap((word) => unitAt(word).units);
   const figures: Figure[] = [];
   for (let at = 0; at < mentions.length; at++) {
@@ -101,7 +87,7 @@ export function figuresIn(sentence: string, heading = ""): Figure[] {
     const parts = durationParts(mentions, at);
     const isSpan = /^\s?[–-]\s?$/.test(gap) || (gap === " and " && /between $/i.test(mention.before));
     at += isSpan ? 1 : parts.length - 1;
-    if (!isAmount(mention, heading) || restates(mention, previous)) continue;
+    if (!isAmount(mention, heading)) continue;
     if (next && isSpan) figures.push(spanOf(mention, next, gap, [...units, ...next.units]));
     else figures.push(parts.length > 1 ? durationOf(parts) : figureOf(mention, units));
   }
@@ -124,12 +110,9 @@ function mentionsIn(text: string): Mention[] {
 
 const gapBetween = ({ after, end }: Mention, next?: Mention) => (next ? after.slice(0, next.start - end) : "");
 
-const restates = (mention: Mention, previous?: Mention) =>
-  previous && mention.units[0]?.kind !== "percent" && IN_OTHER_UNITS.test(gapBetween(previous, mention));
-
 function isAmount({ digits, text, units, before, after }: Mention, heading: string): boolean {
   if (JOINED_BEFORE.test(before) || JOINED_AFTER.test(after) || /^0\d/.test(digits)) return false;
-  if (SCOPE.test(before) || KNOWN.test(before) || GOAL.test(after) || YARDSTICK.test(after)) return false;
+  if (SCOPE.test(before) || GOAL.test(after)) return false;
   if (PERCENTAGE_POINTS.test(text)) return false;
   const { before: beforeCode, after: afterCode } = NEAR_A_STATUS_CODE;
   if (STATUS_CODE.test(digits) && (text === `${digits}s` || afterCode.test(after))) return false;

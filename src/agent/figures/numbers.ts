@@ -13,10 +13,13 @@ export interface Numbers {
   /** As `rows`, also counting an object's keys and a line's commas. */
   items: number;
   hasTimes: boolean;
+  /** Whether it states a percentage or a fraction. */
+  hasShares: boolean;
 }
 
 const TIME = /(?<!\d)(?:\d{4}-\d\d-(\d\d)|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?!\d))/g;
 const OTHER_TIME = /\b1\d{9}(?:\d{3})?\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w* +\d|\d\/\d\d?\/\d\d/;
+const SHARE = /%|percent|pct|(?<![\d.])0[.,]\d/i;
 const PLAIN = /(?:\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[+-]?\d{1,3}(?!\w))?/gi;
 /** "1,842" may be one number or two cells, so every way to read it counts. */
 const GROUPED = /(?<!\d)\d{1,3}(?:(?:,\d\d){0,3}[,'’_ \u00a0\u202f]\d{3}(?!\d)){1,6}(?:\.\d+)?/g;
@@ -50,7 +53,7 @@ export function numbersIn(text: string): Numbers {
   const { rows, items } = tables;
   const hasTimes = timeless !== prose || OTHER_TIME.test(text);
   const count = tables.numbers.size + new Set(timeless.match(/\d+(?:,\d{3})*(?:\.\d+)?/g)).size;
-  return { written: [...written], count, totals: tables.totals(), rows, items, hasTimes };
+  return { written: [...written], count, totals: tables.totals(), rows, items, hasTimes, hasShares: SHARE.test(text) };
 }
 
 export const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);

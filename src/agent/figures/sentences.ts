@@ -2,10 +2,12 @@
 
 import { citationsIn, withoutCitations } from "../../domain/labels.js";
 import { type Figure, figuresIn } from "./figures.js";
+import { isOwnWork, reportedPart } from "./reported.js";
 
 export interface Sentence {
   /** The calls and steps that it cites. */
   labels: string[];
+  /** Those that it presents as read from a result. */
   figures: Figure[];
   /** Its words say that something was worked out, as "in total" and "fewer" do. */
   isWorkedOut: boolean;
@@ -36,11 +38,16 @@ export function sentencesIn(markdown: string): Sentence[] {
   return prose.split("\n").flatMap((line) => {
     if (!line.trimStart().startsWith("|")) {
       headings = undefined;
-      return splitLine(line).map((sentence) => sentenceOf(sentence, figuresIn(withoutCitations(sentence))));
+      return splitLine(line).map((sentence) =>
+        sentenceOf(sentence, figuresIn(reportedPart(withoutCitations(sentence)))),
+      );
     }
     const cells = line.split("|").map((cell) => withoutCitations(cell).trim());
     headings ??= cells;
-    const figures = cells.flatMap((cell, column) => figuresIn(cell, headings?.[column]));
+    const figures = cells.flatMap((cell, column) => {
+      const heading = headings?.[column] ?? "";
+      return isOwnWork(heading.slice(0, 80)) ? [] : figuresIn(reportedPart(cell), heading);
+    });
     return sentenceOf(line, figures, headings.map((heading) => heading.slice(0, 80)).join(" "));
   });
 }
