@@ -2,7 +2,7 @@
 
 import { ThreadLog } from "../../src/agent/log.js";
 import type { Approval } from "../../src/agent/run.js";
-import { readConfig } from "../../src/config/index.js";
+import type { Config } from "../../src/config/index.js";
 import { decodeEntry } from "../../src/domain/format.js";
 import { threadId } from "../../src/domain/identity.js";
 import { Bot } from "../../src/runtime/bot.js";
@@ -25,7 +25,6 @@ import { SECRET, type Story } from "./story.js";
 const TICK_MS = 200;
 const DOWN_TICKS = 3;
 const LONGEST_STORY_MS = 1_800_000;
-const config = readConfig({});
 
 export interface Result {
   broken: string[];
@@ -58,6 +57,7 @@ export class Schedule {
 
   /** `crashPoints` holds, for each process but the last, how many crash points it gets past. */
   constructor(
+    private readonly config: Config,
     private readonly backend: Backend,
     private readonly story: Story,
     private readonly crashPoints: number[],
@@ -146,7 +146,7 @@ export class Schedule {
     this.#lives.set(life, inherited);
     life.crashAfter(crashPoint);
     const bot = new Bot({
-      config,
+      config: this.config,
       logger: {
         ...silentLogger,
         error: (_, message) => message.includes("outage: ") || this.#broken.push(`the bot logged: ${message}`),

@@ -44,12 +44,12 @@ const bot = await assembleBot(
   readConfig({
     ANTHROPIC_API_KEY: "sk-ant-test-key",
     ANTHROPIC_BASE_URL: claude.url,
+    THINKTHREAD_DATA_DIR: dir,
     THINKTHREAD_TOOLS_DIR: join(dir, "tools"),
     THINKTHREAD_MCP_CONFIG: join(dir, "mcp.json"),
     THINKTHREAD_QUESTIONS_PER_MINUTE: "100000",
   }),
   {
-    storeDir: dir,
     logger: silentLogger,
     tools: TOOLS.map((name) =>
       toTool({ name, description: name, input_schema: { type: "object" }, readOnly: true, execute: () => "" }, "local"),
