@@ -110,7 +110,9 @@ export function scheduleScenarios(deploy: Deployment, [one, other]: [Platform, P
       world.setClock("2025-03-03T09:30Z");
       await until("the slot after it", () => posts("kpis").length === 3);
       world.open("open");
-      for (const nth of [2, 3]) expect(count(await fired("kpis", nth), "Report.")).toBe(1);
+      for (const nth of [2, 3]) await fired("kpis", nth);
+      // The top message is edited to quote its report, so only the replies are counted.
+      expect(posts("kpis").map(({ thread }) => count(world.shown(thread), "Report."))).toEqual([1, 1, 1]);
       expect(slots("kpis")).toEqual(["03-03 09:00", "03-03 09:15", "03-03 09:30"]);
       expect(model.requests).toHaveLength(2 + 3);
     },
