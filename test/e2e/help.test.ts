@@ -3,6 +3,7 @@ import { unknownCommand } from "../../src/commands/help.js";
 import { COMMANDS, FEATURES } from "../../src/runtime/features.js";
 import { plain, slash } from "../commands/support.js";
 import { say } from "../fakes/claude.js";
+import { until } from "../support/until.js";
 import { scenario } from "../support/world.js";
 
 scenario("help lists every command by job and explains one, and other mentions stay questions", async (world) => {
@@ -20,6 +21,8 @@ scenario("help lists every command by job and explains one, and other mentions s
   expect(await slash(world, "ben", "help /hook")).toMatch(/Only admins.*Example: @thinkthread hook add prod/s);
   for (const line of ["stauts", "help stauts"])
     expect(await slash(world, "ben", line)).toContain('Did you mean "status"?');
+  chat.slash("ops", "ben", "/think help");
+  await until("its last page", () => chat.asides.some(({ text }) => text.includes("purge")));
   expect(model.requests).toEqual([]);
 
   model.script([say("Gladly.")]);
