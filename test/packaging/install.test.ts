@@ -83,7 +83,7 @@ test.for(Object.entries(SOURCES))(
     const thread = chat.post("ops", "ben", "@bot how many A1?", { file });
     await world.sees(thread, "Twelve [T1].");
     await until("the chart", () => chat.files(thread).length > 0);
-    const results = model.requests.slice(1).flatMap((request) => request.results);
+    const results = model.requests.at(-1)?.results ?? [];
     expect(results.map(({ error }) => error)).toEqual([false, false, false, false, false]);
     expect(results.map(({ text }) => text).join()).toMatch(/A1: 12 units.*42.*Reorder below 20.*1234/s);
     expect([...model.violations, ...chat.violations]).toEqual([]);
