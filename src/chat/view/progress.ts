@@ -17,11 +17,17 @@ export function progressParts(view: ViewContext, items: ProgressItem[]): Part[] 
   const isCompact = items[0]?.run.verbosity === "compact";
   const latestThought = items.findLast(({ kind }) => kind === "thought");
   const wanted = isCompact ? items.filter((item) => item.kind !== "thought" || item === latestThought) : items;
-  const shown = wanted.slice(-(isCompact ? MOST_COMPACT_ITEMS : MOST_ITEMS));
+  const shown = withCallsInOrder(wanted).slice(-(isCompact ? MOST_COMPACT_ITEMS : MOST_ITEMS));
   const parts = shown.flatMap((item) => partsOf(view, item)).map((part) => (isCompact ? brief(view, part) : part));
   if (shown.length < wanted.length)
     parts.unshift({ type: "text", text: `… ${plural(wanted.length - shown.length, "earlier step")}` });
   return parts;
+}
+
+/** Calls that run together are logged as their checks end, which need not be the order in which the model made them. */
+function withCallsInOrder(items: ProgressItem[]): ProgressItem[] {
+  const calls = items.filter((item) => item.kind === "call").sort((one, other) => one.call.index - other.call.index);
+  return items.map((item) => (item.kind === "call" && calls.shift()) || item);
 }
 
 function partsOf(view: ViewContext, item: ProgressItem): Part[] {
