@@ -53,7 +53,7 @@ scenario("a challenger must cite, cannot write, and its objection withdraws a re
     thread,
     /T3.*metrics[\s\S]*disputes S1[\s\S]*objected to S1.*checked with T3[\s\S]*That was staging/,
   );
-  await world.sees(thread, /Withdrawn, because The challenger/);
+  await world.sees(thread, /Withdrawn, because the challenger/);
   approve("ana");
   await until("the refusal", () => chat.asides.some(({ text }) => text.includes("was withdrawn")));
   expect([world.runs("restart"), world.runs("salaries")]).toEqual([0, 0]);

@@ -74,6 +74,7 @@ scenario("a question with no mention can be edited, stopped and deleted, and has
   await world.start({ THINKTHREAD_MAX_QUESTION_CHARS: 200, THINKTHREAD_QUESTIONS_PER_MINUTE: 100 });
   const [edited, stopped, deleted] = ["q-typo", "q-stopped", "q-deleted"].map((text) => chat.post("ops", "ben", text));
   await until("three calls", () => world.runs("lookup") === 3);
+  await world.sees(deleted, "lookup");
   chat.post(edited, "chen", "stop");
   rewrite(world, edited, "q-mended");
   chat.post(stopped, "ben", "Stop!");

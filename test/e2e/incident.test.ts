@@ -81,7 +81,7 @@ scenario("an incident goes from a webhook, through a challenge and two approvals
     "T1 load_skill",
     "T2 recall",
     "T4 restart_pool",
-    "Withdrawn, because The challenger",
+    "Withdrawn, because the challenger",
     "disputes S1",
     "objected to S1",
     "T6 deploys",

@@ -63,7 +63,9 @@ export function onDisputed(state: ThreadState, entry: EntryOf<"disputed">): void
     reaches,
     stale,
     findings,
-    withdrew: isFormat1 ? [] : withdrawRequests(state, by, `disputed ${target}`),
+    withdrew: isFormat1
+      ? []
+      : withdrawRequests(state, filedBy === undefined ? by : { ...by, name: "the challenger" }, `disputed ${target}`),
   };
   state.disputes.push(dispute);
   const challenge = filedBy === undefined ? undefined : state.calls[filedBy]?.run;
