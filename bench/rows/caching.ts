@@ -5,7 +5,7 @@
 import type { FakeThread, Someone } from "../../test/fakes/chat.js";
 import type { ClaudeRequest } from "../../test/fakes/claude.js";
 import { type Contender, startFloor, startProduct, using } from "../contender.js";
-import { both, exactly, type Measurement, median } from "../figures.js";
+import { both, exactly, type Measurement, median, under } from "../figures.js";
 import { ORDINARY } from "../questions.js";
 
 const ASKERS: Someone[] = ["ana", "ben", "chen"];
