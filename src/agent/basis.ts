@@ -9,9 +9,11 @@ import { dayOf } from "../util/time.js";
 import type { Dispute } from "./run.js";
 import type { ThreadState } from "./state.js";
 
-/** The finished calls and recorded steps that a text cites. */
-export const citedIn = (state: ThreadState, text: string) =>
-  citationsInMarkdown(text).filter((label) => state.chain.step(label) || state.labelled.get(label)?.outcome);
+/** Those of the labels that name a finished call or a recorded step. */
+export const recordedAmong = (state: ThreadState, labels: string[]) =>
+  labels.filter((label) => state.chain.step(label) || state.labelled.get(label)?.outcome);
+
+export const citedIn = (state: ThreadState, text: string) => recordedAmong(state, citationsInMarkdown(text));
 
 /** What the latest turn cites, with the latest step if it cites none. */
 export function turnRestsOn(state: ThreadState): string[] {

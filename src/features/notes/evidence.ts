@@ -1,4 +1,12 @@
-import { basisOf, citedIn, disputesOf, isMadeFrom, standingObjections, turnRestsOn } from "../../agent/basis.js";
+import {
+  basisOf,
+  citedIn,
+  disputesOf,
+  isMadeFrom,
+  recordedAmong,
+  standingObjections,
+  turnRestsOn,
+} from "../../agent/basis.js";
 import type { ThreadLog } from "../../agent/log.js";
 import type { Call } from "../../agent/run.js";
 import type { Derived, ThreadScope } from "../../bot/feature.js";
@@ -19,7 +27,7 @@ function evidenceFrom(log: ThreadLog, labels: string[]): Evidence {
 
 /** A person's note is their own word, and rests only on what it names. People write T1 without its brackets. */
 export const evidenceForTyped = (log: ThreadLog, text: string) =>
-  evidenceFrom(log, citedIn(log.state, `[${labelsNamedIn(text).join("] [")}]`));
+  evidenceFrom(log, recordedAmong(log.state, labelsNamedIn(text)));
 
 /** The agent's note rests on what it or its turn cites. If they cite nothing, it rests on all that the run had found. */
 export function evidenceForAgent(log: ThreadLog, text: string, { run }: Call): Evidence {
